@@ -1,0 +1,1 @@
+"""Mathematics that knows no statistics: regions, signs, tidy forms, integrals, convergence."""

@@ -1,0 +1,1 @@
+"""Densities: change of variable, recognition, propriety and summaries."""

@@ -1,0 +1,36 @@
+"""What a density is, as plain data. `Density` is its face; the algorithms read this."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import sympy as sp
+
+from jeffsym.calculus.region import Region
+
+Pairs = tuple[tuple[sp.Symbol, sp.Expr], ...]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """constant × kernel on `params`, for each value of `constants`."""
+
+    kernel: sp.Expr
+    params: Region
+    constants: Region = field(default_factory=Region)
+    constant: sp.Expr = sp.S.One
+    role: Literal["density", "prior", "posterior"] = "density"
+    known: Pairs = ()
+    """Parameters held known, with their values, or with themselves where they are constants."""
+    replaced: Pairs = ()
+    """Parameters that a change of variable removed, in terms of the present ones."""
+    states: tuple[tuple[tuple[sp.Expr, ...], sp.Expr], ...] = ()
+    """For a finite measure: each point, in the order of `params`, with its weight."""
+    prior: "Measure | None" = None
+    """For a posterior: its prior, so that `kernel / prior.kernel` is the likelihood."""
+    likelihood_bounded: bool = False
+    """For a posterior: the likelihood is a probability, and so at most one."""
+    assumed_proper: bool = False
+
+    @property
+    def region(self) -> Region:
+        return self.constants + self.params

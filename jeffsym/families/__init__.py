@@ -1,0 +1,1 @@
+"""Named distributions: densities and supports only."""

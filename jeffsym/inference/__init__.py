@@ -1,0 +1,1 @@
+"""From a likelihood, data and a prior to the posterior."""

@@ -1,0 +1,1 @@
+"""Likelihoods: normalization, regularity, score and Fisher information."""

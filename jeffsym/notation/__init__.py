@@ -1,0 +1,1 @@
+"""Reads what users type and save: expressions, domains, model files and data tables."""

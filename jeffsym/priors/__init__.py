@@ -1,0 +1,1 @@
+"""Priors made from the Fisher information."""

@@ -1,0 +1,1 @@
+"""Shows steps, expressions and regions as text, LaTeX, Markdown, JSON, plots and code."""
