@@ -1,1 +1,1 @@
-"""Shows steps, expressions and regions as text, LaTeX, Markdown, JSON, plots and code."""
+"""Showing results. It knows only steps, expressions and regions, so every result can use it."""

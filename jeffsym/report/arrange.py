@@ -1,0 +1,184 @@
+"""The order and shape in which a book writes a sum or a product. Nothing here is evaluated."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy as sp
+
+from jeffsym.calculus.rows import Entry
+from jeffsym.report.names import GREEK, spelled
+from jeffsym.steps import Label
+
+Power = tuple[sp.Expr, sp.Expr]
+
+
+def is_negated(term: sp.Expr) -> bool:
+    lead = term.args[0] if term.is_Mul else term
+    return bool(lead.is_Number and lead.is_extended_negative)
+
+
+def negated(term: sp.Expr) -> sp.Expr:
+    """Minus the term, with its other factors left as they are."""
+    if term.is_Add:
+        return sp.Add(*map(negated, term.args), evaluate=False)
+    lead, *rest = sp.Mul.make_args(term)
+    factors = [-lead, *rest] if lead.is_Number else [sp.S.NegativeOne, lead, *rest]
+    return sp.Mul(*(factor for factor in factors if factor is not sp.S.One), evaluate=False)
+
+
+def is_letter(expr: sp.Basic) -> bool:
+    return bool(expr.is_Symbol or isinstance(expr, Entry))
+
+
+def _letter_key(letter: sp.Expr) -> tuple[Any, ...]:
+    """Counts, then Greek, then Latin, as in nσ² and βx."""
+    name = spelled(letter.name if letter.is_Symbol else letter.args[0].name)
+    greek = name.base in GREEK.values()
+    return not letter.is_integer, not greek, name.base.lower(), len(name.subscript), name
+
+
+def _letters_key(expr: sp.Expr) -> list[tuple[Any, ...]]:
+    return sorted(_letter_key(symbol) for symbol in expr.atoms(sp.Symbol))
+
+
+def _size(expr: sp.Basic) -> int:
+    if expr.is_Mul:
+        return sum(_size(factor) for factor in expr.args if not factor.is_Number)
+    return 1 if is_letter(expr) else 1 + sum(map(_size, expr.args))
+
+
+def _degree(term: sp.Expr) -> int | None:
+    """The degree of a monomial, or None for anything else."""
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(term) if not factor.is_Number]
+    if all(is_letter(base) and power.is_Integer and power > 0 for base, power in powers):
+        return sum(int(power) for _, power in powers)
+    return None
+
+
+def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
+    """1 − p, θ² + 4θ + 2, α + βx, 1 + e^η: a sum starts with a plus wherever it can."""
+    terms = sorted(total.args, key=sp.default_sort_key)
+    degrees = {term: _degree(term) for term in terms}
+    if len(terms) > 2 and len(total.free_symbols) == 1 and None not in degrees.values():
+        terms.sort(key=lambda term: degrees[term] or 0, reverse=True)
+        if is_negated(terms[0]) and not is_negated(terms[-1]):
+            terms.reverse()
+    else:
+        linear = all(degree in (0, 1) for degree in degrees.values())
+        number_last = linear and sum(map(is_negated, terms)) in (0, len(terms))
+
+        def key(term: sp.Expr) -> tuple[Any, ...]:
+            if term.is_Number:
+                late = number_last or is_negated(term)
+                return is_negated(term), 10**9 if late else 0, []
+            return is_negated(term), _size(term), _letters_key(term)
+
+        terms.sort(key=key)
+    lead = next((term for term in terms if not is_negated(term)), terms[0])
+    terms.remove(lead)
+    return [lead, *terms]
+
+
+def data_first(base: sp.Expr) -> sp.Expr:
+    """Under an even power or in bars, x − μ rather than μ − x."""
+    if base.is_Add and len(base.args) == 2:
+        plus, minus = ordered_terms(base)
+        if is_negated(minus) and plus.is_Symbol and not _letter_key(plus)[1]:
+            other = negated(minus)
+            if other.is_Number or (is_letter(other) and _letter_key(other)[1]):
+                return base if other.is_Number else negated(base)
+    return base
+
+
+def _kind(base: sp.Expr, power: sp.Expr) -> int:
+    if isinstance(base, (sp.Sum, sp.Integral, sp.Product)):
+        return 9
+    if base.is_number and not base.is_Add and not base.is_Function and power.is_number:
+        return 0
+    if power is sp.S.Half:
+        return 4
+    if base.is_number and not base.is_Add and not base.is_Function:
+        return 6 if base is sp.E else 1
+    if is_letter(base):
+        return 2
+    if base.is_Add:
+        return 3
+    return (
+        7 if isinstance(base, sp.log) else 5 if isinstance(base, Label) or base.is_Function else 8
+    )
+
+
+def ordered_factors(powers: list[Power]) -> list[Power]:
+    """Numbers, letters, brackets, functions; 1 − p stays next to p."""
+    letters = {base for base, _ in powers if is_letter(base)}
+
+    def key(factor: Power) -> tuple[Any, ...]:
+        base, kind = factor[0], _kind(*factor)
+        if isinstance(base, sp.binomial):
+            kind = 0
+        if kind == 3 and len(base.free_symbols) == 1 and base.free_symbols <= letters:
+            kind = 2
+        names = [_letter_key(base)] if is_letter(base) else _letters_key(base)
+        return kind, len(names), names, _size(base), sp.default_sort_key(base)
+
+    return sorted(powers, key=key)
+
+
+@dataclass
+class Quotient:
+    """± number × top/bottom, with the factors under a square root kept apart."""
+
+    number: sp.Expr = sp.S.One
+    negative: bool = False
+    top: list[Power] = field(default_factory=list)
+    bottom: list[Power] = field(default_factory=list)
+    top_root: list[Power] = field(default_factory=list)
+    bottom_root: list[Power] = field(default_factory=list)
+
+
+def quotient(product: sp.Expr) -> Quotient:
+    parts = Quotient()
+    factors = list(sp.Mul.make_args(product))
+    if factors[0].is_Number:
+        parts.negative, parts.number = is_negated(factors[0]), abs(factors.pop(0))
+    for factor in factors:
+        base, power = factor.args if factor.is_Pow else (factor, sp.S.One)
+        if isinstance(factor, sp.exp):
+            base, power = sp.E, factor.exp
+        if base.is_Add and power.is_Integer and all(map(is_negated, base.args)):
+            base, parts.negative = negated(base), parts.negative != bool(power % 2)
+        elif parts.negative and power.is_Integer and power % 2 and _is_less_one(base):
+            base, parts.negative = negated(base), False
+        below = base is not sp.E and power.is_Number and is_negated(power)
+        power = -power if below else power
+        if power is sp.S.Half and base is not sp.E:
+            (parts.bottom_root if below else parts.top_root).append((base, sp.S.One))
+        else:
+            (parts.bottom if below else parts.top).append((base, power))
+    _unrationalize(parts)
+    if _is_power_times_exp(parts):
+        parts.top, parts.bottom = parts.top + [(base, -power) for base, power in parts.bottom], []
+    return parts
+
+
+def _is_less_one(base: sp.Expr) -> bool:
+    """p − 1, which a minus sign in front turns into 1 − p."""
+    pair = base.is_Add and len(base.args) == 2 and sp.S.NegativeOne in base.args
+    return bool(pair and not base.is_integer)
+
+
+def _unrationalize(parts: Quotient) -> None:
+    """SymPy holds 1/√(2π) as √2/(2√π)."""
+    for base, power in list(parts.top_root):
+        if base.is_Integer and parts.number.is_Rational and parts.number.q % base == 0:
+            if parts.bottom_root or parts.number.q == base:
+                parts.top_root.remove((base, power))
+                parts.bottom_root.append((base, power))
+                parts.number *= base
+
+
+def _is_power_times_exp(parts: Quotient) -> bool:
+    """A kernel such as σ⁻⁵ exp(−3/σ²) reads best without a fraction bar."""
+    only_exp = len(parts.top) == 1 and parts.top[0][0] is sp.E
+    powers = all(is_letter(base) and power != 1 for base, power in parts.bottom)
+    return only_exp and powers and parts.number == 1 and not parts.bottom_root

@@ -1,0 +1,27 @@
+"""Numbers as digits."""
+
+import sympy as sp
+from mpmath.libmp import prec_to_dps, to_str
+
+SHOWN_DIGITS = 6
+
+
+def significant(number: sp.Expr, digits: int) -> tuple[str, int]:
+    """The leading digits of a nonnegative number, no more than it has, and its power of ten."""
+    value = number if number.is_Float else sp.Float(number.evalf(digits + 5), digits + 5)
+    digits = max(1, min(digits, prec_to_dps(value._prec)))
+    text = to_str(value._mpf_, digits, min_fixed=-5, max_fixed=digits + 1)
+    mantissa, _, exponent = text.partition("e")
+    return mantissa.removesuffix(".0"), int(exponent or 0)
+
+
+def as_decimal(number: sp.Expr) -> str | None:
+    """0.18 for 9/50, which was most likely typed so. Halves and thirds stay fractions."""
+    if number.is_Rational and number.q % 5 == 0 and 10**9 % number.q == 0 and number < 10**9:
+        whole, rest = divmod(number.p * 10**9 // number.q, 10**9)
+        return f"{whole}.{rest:09d}".rstrip("0")
+    return None
+
+
+def is_long(number: sp.Expr, digits: int) -> bool:
+    return bool(number.is_Rational and max(abs(number.p), number.q) >= 10**digits)
