@@ -88,7 +88,9 @@ def declare(name: str, domain: Domain) -> sp.Symbol:
     """The symbol of this name that carries what SymPy can know of its domain."""
     facts = {"integer" if domain.integer else "real": True}
     if domain.low.is_nonnegative:
-        facts["positive" if domain.low.is_positive or not domain.closed[0] else "nonnegative"] = True
+        facts["positive" if domain.low.is_positive or not domain.closed[0] else "nonnegative"] = (
+            True
+        )
     elif domain.high.is_nonpositive:
         strict = domain.high.is_negative or not domain.closed[1]
         facts["negative" if strict else "nonpositive"] = True
