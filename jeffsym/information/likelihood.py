@@ -45,6 +45,8 @@ class Likelihood:
     """Former parameters: with the value put in for them, or with themselves, now in `constants`."""
     replaced: Pairs = ()
     """Parameters that a reparameterization removed, in terms of the present ones."""
+    implied: Pairs = ()
+    """Data that the others determine, such as the last count of a multinomial."""
     steps: tuple[Step, ...] = ()
     """How the declaration led to this log-likelihood."""
 

@@ -39,15 +39,19 @@ def spelled_out(name: str) -> str:
     return name if name.isascii() else "".join(map(_spelled, name))
 
 
+def is_name(name: object) -> bool:
+    text = getattr(name, "name", name)
+    return isinstance(text, str) and text not in _RESERVED and bool(_WHOLE_NAME.fullmatch(text))
+
+
 def parse_name(name: object) -> str:
     """The name under which a string or a SymPy symbol is declared."""
-    text = getattr(name, "name", name)
-    if not isinstance(text, str) or not _WHOLE_NAME.fullmatch(text.strip()) or text in _RESERVED:
+    if not is_name(name):
         raise ModelError(
             f"{shown(name)} cannot be a name. A name is a letter followed by letters, digits or "
             "underscores, such as p, mu_1 or σ."
         )
-    return spelled_out(text.strip())
+    return spelled_out(str(getattr(name, "name", name)))
 
 
 def shown(value: object) -> str:

@@ -86,7 +86,9 @@ class Parser:
         try:
             value = function(*arguments)
         except TooLargeError:
-            problem = f"This number is too large to work with exactly (the limit is {MAX_DIGITS:,} digits)."
+            problem = (
+                f"This number is too large to keep exact (the limit is {MAX_DIGITS:,} digits)."
+            )
             raise self.error(f"{problem} Rescale it or leave it out.", first, True) from None
         except (TypeError, ValueError, ArithmeticError, NotImplementedError):
             value = sp.nan  # how SymPy refuses Max(1, sqrt(-1)), oo - oo < 1 and the like

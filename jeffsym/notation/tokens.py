@@ -103,3 +103,9 @@ def statements(text: str, sign: str) -> list[str]:
             else:
                 found[-1] += f" {line}"
     return found
+
+
+def has_sign(text: object, sign: str) -> bool:
+    """Whether this is text with that sign in it, in any of its spellings."""
+    spellings = [sign, *(other for other, plain in _PLAIN_SIGNS.items() if plain == sign)]
+    return isinstance(text, str) and any(spelling in text for spelling in spellings)

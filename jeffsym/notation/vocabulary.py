@@ -149,6 +149,8 @@ _SPELLINGS = {
     "acos arccos": Function(sp.acos),
     "atanh arctanh": Function(sp.atanh),
     "asinh arcsinh": Function(sp.asinh),
+    "acosh arccosh": Function(sp.acosh),
+    "atan2": Function(sp.atan2, 2, 2),
     "gamma Gamma": Function(_gamma),
     "loggamma lgamma gammaln": Function(_loggamma),
     "factorial": Function(factorial),

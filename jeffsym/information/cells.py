@@ -1,0 +1,70 @@
+"""Models given by the cell probabilities of one categorical observation in each group."""
+
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
+
+from jeffsym.calculus.region import Domain, Region, declare
+from jeffsym.errors import ModelError
+from jeffsym.information.likelihood import Likelihood, Pairs
+from jeffsym.information.probes import Probes
+from jeffsym.notation.expressions import parse_expression
+from jeffsym.notation.limits import MAX_CELLS, require_within
+from jeffsym.notation.names import listed, parse_name, shown
+from jeffsym.report.text import plain
+
+COUNT = Domain.integers(sp.S.Zero, sp.oo)
+
+
+def from_cells(cells: object, params: Region, constants: Region) -> Likelihood:
+    tables = cells if isinstance(cells, Sequence) and not isinstance(cells, str) else [cells]
+    if not tables or not all(isinstance(table, Mapping) and len(table) > 1 for table in tables):
+        raise ModelError(
+            f"cells={shown(cells)} must map two or more names to their probabilities, as in "
+            '{"yes": "p", "no": "1 - p"}, or be a list of such tables.'
+        )
+    require_within(sum(map(len, tables)), MAX_CELLS, "cells")
+    given = constants + params
+    symbols, taken = given.by_name, set(given.by_name)
+    groups = tuple(
+        tuple(_cell(name, text, symbols, taken) for name, text in table.items()) for table in tables
+    )
+    probes = Probes(given)
+    for group in groups:
+        _check(group, probes)
+    every = [cell for group in groups for cell in group]
+    return Likelihood(
+        sp.Add(*(count * sp.log(probability) for count, probability in every if probability != 0)),
+        Region((count, COUNT) for count, _ in every),
+        params,
+        constants,
+        groups=groups,
+    )
+
+
+def _cell(
+    key: object, text: object, symbols: Mapping[str, sp.Symbol], taken: set[str]
+) -> tuple[sp.Symbol, sp.Expr]:
+    name = parse_name(key)
+    if name in taken:
+        raise ModelError(f"{name} is declared twice. Give each cell a name of its own.")
+    taken.add(name)
+    try:
+        return declare(name, COUNT), parse_expression(text, symbols)
+    except ModelError as error:
+        raise ModelError(f"In the cell {name}: {error}") from None
+
+
+def _check(group: Pairs, probes: Probes) -> None:
+    for count, probability in group:
+        if place := probes.where_negative(probability):
+            raise ModelError(
+                f"The cell {count} = {plain(probability)} is no probability {place}. Narrow "
+                'the domains: an end may use earlier names, as in q: "(0, 1 - p)".'
+            )
+    total = sp.Add(*(probability for _, probability in group))
+    if place := probes.where_nonzero(total - 1):
+        raise ModelError(
+            f"The cells {listed(count for count, _ in group)} do not add to one {place}. "
+            "Add the missing cell, or correct one."
+        )

@@ -1,0 +1,43 @@
+"""Says what a model declares."""
+
+import sympy as sp
+
+from jeffsym.calculus.rows import ROW
+from jeffsym.information.likelihood import Likelihood
+from jeffsym.steps import Label, Step, Table, equation, step
+
+
+def sample_loglik(likelihood: Likelihood) -> sp.Expr:
+    """The log-likelihood of the whole sample, in which x[i] is the x of row i."""
+    design, size, loglik = likelihood.design, likelihood.size, likelihood.loglik
+    if design is None and (size == 1 or likelihood.groups):
+        return loglik
+    indexed = {x: sp.IndexedBase(x)[ROW] for x in likelihood.data}
+    if design is not None and size == 1:
+        return sp.Sum(design.indexed(loglik).xreplace(indexed), design.limits)
+    if design is not None:
+        indexed |= {c: sp.IndexedBase(c)[ROW] for c in design.symbols}
+        size *= len(design)
+    shared, own = loglik.as_independent(*indexed, as_Add=True)
+    each = sp.Add(*(size * term for term in sp.Add.make_args(shared)))
+    return each + sp.Sum(own.xreplace(indexed), (ROW, 1, size))
+
+
+def describe(likelihood: Likelihood) -> tuple[Step, ...]:
+    if likelihood.groups:
+        tables = [Table(("cell", "probability"), group) for group in likelihood.groups]
+        steps = [step("model", "Each observation falls in one cell of its table.", show=tables)]
+    else:
+        shown = equation(Label("l", "", *likelihood.params), sample_loglik(likelihood))
+        text = "For data {0}, the log-likelihood is"
+        steps = [step("model", text, likelihood.data, show=[shown])]
+    for part in likelihood.censored:
+        text = "An outcome between {0} and {1} is censored. That has the probability"
+        steps.append(step("censored", text, part.low, part.high, show=[equation(part.probability)]))
+    steps.append(step("parameters", "Parameters: {0}.", likelihood.params))
+    if likelihood.constants:
+        steps.append(step("constants", "Constants: {0}.", likelihood.constants))
+    if likelihood.known:
+        known = tuple(s if s == value else equation(s, value) for s, value in likelihood.known)
+        steps.append(step("known", "Held known: {0}.", known))
+    return tuple(steps)

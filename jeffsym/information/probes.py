@@ -1,0 +1,103 @@
+"""A quick search for a point at which a declaration breaks a condition.
+
+Floating point only proposes points, many of them close to the corners of the region. Each is
+confirmed in ball arithmetic, so a valid declaration is never refused.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from jeffsym.calculus import arrays, balls
+from jeffsym.calculus.region import Domain, Region
+from jeffsym.notation.names import listed
+
+_CENTRAL, _COUNT, _CONFIRMATIONS = 16, 256, 3
+_ROUNDING = 1e-13
+Floats = NDArray[np.float64]
+
+
+class Probes:
+    def __init__(self, region: Region) -> None:
+        self.region = region
+
+    @cached_property
+    def _shares(self) -> dict[sp.Symbol, NDArray[np.int64]]:
+        """How far along its domain each symbol is at each point, in millionths."""
+        random = np.random.default_rng(0)
+        shape = (len(self.region), _COUNT)
+        shares = random.integers(1, 100, shape) * 10**4
+        extreme = random.choice([1, 10**3, 10**6 - 10**3, 10**6 - 1], shape)
+        shares = np.where(random.random(shape) < np.linspace(-0.5, 1.3, _COUNT), extreme, shares)
+        shares[:, :_CENTRAL] = random.integers(20, 80, (len(self.region), _CENTRAL)) * 10**4
+        return dict(zip(self.region, shares, strict=True))
+
+    @cached_property
+    def _floats(self) -> dict[sp.Symbol, Floats]:
+        values: dict[sp.Symbol, Floats] = {}
+        for symbol, domain in self.region.items():
+            share = self._shares[symbol] / 10**6
+            if domain.values:
+                choices = np.array(domain.values, dtype=float)
+                values[symbol] = choices[(share * len(choices)).astype(int)]
+                continue
+            low, high = (arrays.evaluate(end, values) for end in (domain.low, domain.high))
+            value = _along(domain, low, high, share)
+            values[symbol] = np.rint(value) if domain.integer else value
+        return values
+
+    def _exact(self, position: int, expr: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
+        point: dict[sp.Symbol, sp.Expr] = {}
+        for symbol, domain in self.region.needed_for(expr.free_symbols).items():
+            share, ends = (
+                sp.Rational(int(self._shares[symbol][position]), 10**6),
+                domain.subs(point),
+            )
+            if domain.values:
+                point[symbol] = domain.values[int(share * len(domain.values))]
+                continue
+            value = _along(domain, ends.low, ends.high, share)
+            point[symbol] = sp.floor(value + sp.S.Half) if domain.integer else value
+        return point
+
+    def _where(
+        self,
+        expr: sp.Expr,
+        suspicious: Callable[[Floats], NDArray[np.bool_]],
+        broken: Callable[[balls.arb], bool],
+    ) -> str | None:
+        with np.errstate(all="ignore"):
+            values = np.broadcast_to(arrays.evaluate(expr, self._floats), _COUNT)
+        for position in np.flatnonzero(suspicious(values))[:_CONFIRMATIONS]:
+            point = self._exact(int(position), expr)
+            with balls.precision(200):
+                value = balls.enclose(expr, {s: balls.enclose(v, {}) for s, v in point.items()})
+                if broken(value) or (not value.is_finite() and _is_complex(expr, point)):
+                    place = listed(f"{s} = {float(v):.6g}" for s, v in point.items())
+                    return f"at {place}" if point else "anywhere"
+        return None
+
+    def where_negative(self, expr: sp.Expr) -> str | None:
+        """Words for a place where `expr` is negative or not real, if one is found."""
+        return self._where(expr, lambda values: ~(values > -_ROUNDING), lambda ball: ball < 0)
+
+    def where_nonzero(self, expr: sp.Expr) -> str | None:
+        return self._where(expr, lambda values: abs(values) > _ROUNDING, lambda ball: abs(ball) > 0)
+
+
+def _along(domain: Domain, low: sp.Expr, high: sp.Expr, share: sp.Expr) -> sp.Expr:
+    """The value at this share of the way between the ends, for arrays and exact numbers alike."""
+    if domain.bounded:
+        return low + (high - low) * share
+    if domain.low != -sp.oo:
+        return low + share / (1 - share)
+    if domain.high != sp.oo:
+        return high - share / (1 - share)
+    return (share - (1 - share)) / (4 * share * (1 - share))
+
+
+def _is_complex(expr: sp.Expr, point: dict[sp.Symbol, sp.Expr]) -> bool:
+    return bool(expr.xreplace({s: sp.Float(v.n()) for s, v in point.items()}).n().has(sp.I))
