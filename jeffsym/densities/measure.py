@@ -30,7 +30,18 @@ class Measure:
     likelihood_bounded: bool = False
     """For a posterior: the likelihood is a probability, and so at most one."""
     assumed_proper: bool = False
+    is_jeffreys: bool = False
+    """constant × kernel is √det I."""
 
     @property
     def region(self) -> Region:
         return self.constants + self.params
+
+    @property
+    def names(self) -> dict[str, sp.Expr]:
+        """What each name stands for, those of known and replaced parameters included."""
+        known = {symbol: value for symbol, value in self.known if symbol not in self.region}
+        former = {
+            symbol.name: value.xreplace(known) for symbol, value in self.known + self.replaced
+        }
+        return former | self.region.by_name
