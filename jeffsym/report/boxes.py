@@ -50,7 +50,7 @@ class Box:
 
     def nested(self) -> "Box":
         """The same formula inside brackets, where a break reads worse."""
-        pieces = tuple(piece._replace(cost=piece.cost + 6) for piece in self.pieces)
+        pieces = tuple(piece._replace(cost=piece.cost + 8) for piece in self.pieces)
         return Box(pieces, self.binding, self.height)
 
 
@@ -70,6 +70,8 @@ def joined(boxes: Iterable[Box], separator: Box, binding: Binding) -> Box:
 
 def broken(box: Box, limit: float) -> list[str]:
     """The cheapest lines of at most `limit`. A stretch that cannot be broken gets its own line."""
+    if box.width <= limit:
+        return [box.code]
     pieces = box.pieces
     starts = [0, *(k for k, piece in enumerate(pieces) if k and piece.cost < inf), len(pieces)]
     offsets = [0.0]
@@ -83,7 +85,7 @@ def broken(box: Box, limit: float) -> list[str]:
             if choices and width > limit:
                 break
             cost = pieces[starts[begin]].cost if begin else 0
-            choices.append((best[begin][0] + cost + 5 + 2 * (1 - width / limit) ** 2, begin))
+            choices.append((best[begin][0] + cost + 2 + (1 - width / limit) ** 2, begin))
         best.append(min(choices))
     lines, end = [], len(starts) - 1
     while end:

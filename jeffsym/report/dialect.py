@@ -1,5 +1,6 @@
 """What a format supplies to the layout. The defaults set a formula on one line of Unicode."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from math import inf
@@ -10,6 +11,8 @@ from jeffsym.report.names import Name
 _RAISED = dict(zip("0123456789−ni′ᵀ*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿⁱ′ᵀ*", strict=True))
 _LOWERED = dict(zip("0123456789ijk", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖ", strict=True))
 _ACCENTS = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303", "": ""}
+_SHORT = re.compile(r"[0-9.]+|[^\W\d_][\u0300-\u0304]?[₀-₉ᵢⱼₖ]*[⁰¹²³⁴-⁹⁻ⁿ]*")
+"""A number or one letter, which needs no space to set it apart."""
 _ASCII = {"−": "-", "∞": "oo", "≤": "<=", "≥": ">=", "≠": "!=", "∈": "in", "×": "*", "…": "..."}
 
 
@@ -59,13 +62,13 @@ class Dialect:
     def times(self, left: Box, right: Box) -> Box:
         before, after = left.code, right.code
         if after[0].isdigit():
-            return self.infix("×", 3)
-        letter = len(before) == 1 or not before[-2].isalnum()
-        single = after[0] == "√" or len(after) == 1 or not after[1].isalpha()
-        snug = (before.isdigit() and single and after[0] != "e") or (
-            after[0] == "(" and (before[-1] == ")" or (letter and left.binding == Binding.ATOM))
-        )
-        return self.gap("" if snug else " ", 3, self.sign("×").code + " ")
+            return self.infix("×", 6)
+        if self.as_typed:
+            snug = after[0] == "(" and (before[-1] == ")" or (len(before) == 1))
+        else:
+            closed = _SHORT.fullmatch(before) or (before[-1] == ")" and before[0] == "(")
+            snug = bool(closed and (after[0] == "(" or _SHORT.fullmatch(after) or after[0] == "√"))
+        return self.gap("" if snug else " ", 6, self.sign("×").code + " ")
 
     def group(self, box: Box, left: str = "(", right: str = ")") -> Box:
         return run([self.sign(left), box.nested(), self.sign(right)])
@@ -106,6 +109,10 @@ class Dialect:
 
     def space(self) -> Box:
         return self.gap(" ", inf)
+
+    def applied(self, head: Box, argument: Box) -> Box:
+        """A function without brackets, as in log Γ(α)."""
+        return run([head, self.space(), argument], Binding.OPEN)
 
     def binomial(self, top: Box, bottom: Box) -> Box:
         return self.call(self.word("choose" if self.as_typed else "C"), [top, bottom])

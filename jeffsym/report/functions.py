@@ -21,7 +21,7 @@ _WORDS = {"Min": "min", "Max": "max", "Not": "not", "atan": "arctan", "asin": "a
 _WORDS |= {"acos": "arccos", "sign": "sgn", "Determinant": "det", "LambertW": "W"}
 _BARS = {"Abs": "||", "floor": "⌊⌋", "ceiling": "⌈⌉"}
 _WITHOUT_BRACKETS = {"log", "sin", "cos", "tan", "sinh", "cosh", "tanh"}
-_OTHER_LABELS = {"π": ("p", "f", "prior"), "I": ("ℐ", "Info"), "ℓ": ("loglik",), "L": ("ℒ",)}
+_OTHER_LABELS = {"π": ("p", "g", "h"), "I": ("ℐ", "Info"), "ℓ": ("loglik",), "L": ("ℒ",)}
 
 
 def special(layout: "Layout", expr: Any) -> Box:
@@ -74,7 +74,7 @@ def _function(layout: "Layout", name: str, arguments: tuple[sp.Expr, ...]) -> Bo
                              else layout(arguments[0]), *_BARS[name])  # fmt: skip
     if name == "loggamma":
         inner = _function(layout, "gamma", arguments)
-        return run([dialect.word("log"), dialect.space(), inner], Binding.OPEN)
+        return dialect.applied(dialect.word("log"), inner)
     if name in _BESSEL:
         head = dialect.scripts(dialect.name(Name(_BESSEL[name])), layout.small(arguments[0]))
         arguments = arguments[1:]
@@ -92,7 +92,7 @@ def _function(layout: "Layout", name: str, arguments: tuple[sp.Expr, ...]) -> Bo
     if name in _WITHOUT_BRACKETS and dialect.typeset:
         argument = layout(arguments[0])
         if arrange.is_letter(arguments[0]) or (arguments[0].is_Integer and arguments[0] > 0):
-            return run([head, dialect.space(), argument], Binding.OPEN)
+            return dialect.applied(head, argument)
         return dialect.call(head, [argument])
     boxes = [layout(argument) for argument in arguments]
     if name in ("gamma", "beta", "polygamma") and all(a.count_ops() < 4 for a in arguments):

@@ -148,8 +148,7 @@ class Layout:
         if len(factors) < 2:
             return factors[0] if factors else self.dialect.sign("1")
         boxes = [self.dialect.within(factor, Binding.PRODUCT) for factor in factors[:-1]]
-        last = factors[-1]
-        boxes.append(self.dialect.within(last, Binding.OPEN + ("/" in last.code[:3])))  # type: ignore[arg-type]
+        boxes.append(self.dialect.within(factors[-1], Binding.OPEN))
         parts = [boxes[0]]
         for left, right in zip(boxes, boxes[1:], strict=False):
             parts += [self.dialect.times(left, right), right]
@@ -184,7 +183,7 @@ class Layout:
             return self(sides[0])
         boxes = [self._side(sides[0])]
         for sign, side in zip(signs, sides[1:], strict=False):
-            boxes += [self.dialect.infix(sign, 0), self._side(side)]
+            boxes += [self.dialect.infix(sign, -2), self._side(side)]
         return run(boxes, Binding.RELATION)
 
     def _side(self, side: Any) -> Box:
@@ -200,7 +199,7 @@ class Layout:
         parts = sorted(condition.args, key=sp.default_sort_key)
         boxes = self._ranges(parts) if isinstance(condition, sp.And) else []
         boxes += [self(part, Binding.RELATION) for part in parts]
-        word = self.dialect.infix("and" if isinstance(condition, sp.And) else "or", -1)
+        word = self.dialect.infix("and" if isinstance(condition, sp.And) else "or", -3)
         return boxes[0] if len(boxes) == 1 else joined(boxes, word, Binding.LOGIC)
 
     def _ranges(self, parts: list[sp.Basic]) -> list[Box]:

@@ -1,5 +1,10 @@
 """Numbers as digits."""
 
+from collections.abc import Iterable
+from itertools import pairwise
+from math import ceil, log10
+from typing import Any
+
 import sympy as sp
 from mpmath.libmp import prec_to_dps, to_str
 
@@ -25,3 +30,12 @@ def as_decimal(number: sp.Expr) -> str | None:
 
 def is_long(number: sp.Expr, digits: int) -> bool:
     return bool(number.is_Rational and max(abs(number.p), number.q) >= 10**digits)
+
+
+def digits_to_tell_apart(cells: Iterable[Any]) -> int:
+    """Enough digits to show how neighbors differ, as the ends of a narrow interval do."""
+    flat = (item for cell in cells for item in (cell if isinstance(cell, tuple) else (cell,)))
+    values = sorted({float(item) for item in flat if isinstance(item, (float, sp.Float))})
+    ratios = [abs(high) / (high - low) for low, high in pairwise(values)]
+    needed = [ceil(log10(ratio)) + 2 for ratio in ratios if 1 < ratio < 1e12]
+    return max([SHOWN_DIGITS, *needed])
