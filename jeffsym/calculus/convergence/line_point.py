@@ -1,0 +1,234 @@
+"""Whether the mass on one side of one point is finite, in one case."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import count
+from math import lcm
+
+import sympy as sp
+
+from jeffsym.calculus.asymptotics.local import Approach, Local
+from jeffsym.calculus.asymptotics.scale import Monomial, logarithm
+from jeffsym.calculus.asymptotics.series import NoValue, Ring, Series, TooShort
+from jeffsym.calculus.cases import POSITIVE, Case, Hidden, Split, Unknown
+from jeffsym.calculus.convergence import converges
+from jeffsym.calculus.region import Domain, Region
+from jeffsym.steps import Step, step
+
+WAVES = (sp.sin, sp.cos, sp.tan, sp.cot, sp.sec, sp.csc)
+_MOST_TERMS = 40
+
+
+class Test(Enum):
+    """What decided."""
+
+    POWER = auto()
+    BEYOND_POWERS = auto()
+    LOGARITHMS = auto()
+    VANISHES = auto()
+    NO_VALUE = auto()
+    COMPARISON = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
+    finite: bool
+    test: Test
+    order: sp.Expr | None = None
+    """A function whose ratio to the kernel stays away from 0 and ∞."""
+    log_order: sp.Expr | None = None
+    """Failing that, the leading term of the kernel's logarithm."""
+    power: sp.Expr | None = None
+    """The exponent of |x| at infinity, or else of the distance to the point."""
+    argument: tuple[Step, ...] = ()
+    """For a comparison, its steps."""
+
+
+def examine(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) -> Finding:
+    """Raises `Split` or `Unknown` if the case does not settle it."""
+    kernel, local = case.reduce(kernel), Local(approach, case)
+    if kernel.has(sp.zoo, sp.nan):
+        return Finding(False, Test.NO_VALUE)
+    try:
+        return local.deepened(lambda ring: _compared(kernel, local, ring))
+    except NoValue:
+        return Finding(False, Test.NO_VALUE)
+    except Split as split:
+        if not split.expr.has(Hidden):
+            raise
+        failure = Unknown("The kernel oscillates, or cancels, in a way that was not resolved.")
+    except Unknown as unknown:
+        failure = unknown
+    for method in (_by_period, _by_bounded_waves, _by_terms):
+        try:
+            if finding := method(kernel, approach, domain, case):
+                return finding
+        except Unknown:
+            continue
+    raise failure
+
+
+def _compared(kernel: sp.Expr, local: Local, ring: Ring) -> Finding:
+    """Compare with 1/t, then with 1/(t log t), and so on, until the kernel parts from one."""
+    size, scale = local.log_size(kernel, ring), ring.scale
+    if size is None:
+        return Finding(True, Test.VANISHES, sp.S.Zero)
+    # At a finite point dx = dt/t², so the borderline kernel is t and not 1/t.
+    borderline = ring.term(logarithm(1), sp.Integer(1 if local.approach.is_infinite else -1))
+    excess = ring.sum((size, borderline), trim=False)
+    for level in count(1):
+        unit = logarithm(level)
+        terms = {m: c for m, c in excess.terms.items() if scale.known(m, unit) != -1}
+        lead = scale.leading(terms, excess.errors)
+        if lead and (rank := scale.compare(lead[0], unit)) >= 0:
+            finite = not local.case.has_sign(lead[1], POSITIVE)
+            test = Test.LOGARITHMS if level > 1 else Test.BEYOND_POWERS if rank else Test.POWER
+            power = (
+                (lead[1] - 1 if local.approach.is_infinite else -lead[1] - 1)
+                if test is Test.POWER
+                else None
+            )
+            return Finding(finite, test, *_orders(size, local.approach), power)
+        if any(scale.compare(error, unit) >= 0 for error in excess.errors):
+            raise TooShort
+        excess = ring.sum((excess, ring.term(logarithm(level + 1))), trim=False)
+    raise AssertionError("unreachable")
+
+
+def _orders(size: Series, approach: Approach) -> tuple[sp.Expr | None, sp.Expr | None]:
+    scale = size.ring.scale
+    terms = {m: c for m, c in size.terms.items() if scale.known(m) not in (-1, 0)}
+    if all(scale.known(error) in (-1, 0) for error in size.errors):
+        return Monomial.exp(terms).written(approach.t), None
+    try:
+        lead = size.lead()
+    except (Split, Unknown, TooShort):
+        lead = None
+    return None, lead and lead[1] * lead[0].written(approach.t)
+
+
+def factors(kernel: sp.Expr, power: sp.Expr = sp.S.One) -> list[tuple[sp.Expr, sp.Expr]]:
+    """Pairs (base, constant power) such that |kernel| is the product of the |base|^power."""
+    if kernel.is_Mul or isinstance(kernel, sp.Abs):
+        return [pair for part in kernel.args for pair in factors(part, power)]
+    if kernel.is_Pow and not (kernel.exp.free_symbols and kernel.base.is_number):
+        return factors(kernel.base, power * kernel.exp)
+    return [(kernel, power)]
+
+
+def _product(pairs: list[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+    return sp.Mul(*(sp.Abs(base) ** power for base, power in pairs))
+
+
+@dataclass(frozen=True)
+class Periodic:
+    """|kernel| = wave(θ = angle) × rest, where `rest` holds no wave."""
+
+    wave: sp.Expr
+    theta: sp.Symbol
+    period: sp.Expr
+    angle: sp.Expr
+    rest: sp.Expr
+
+    @classmethod
+    def of(cls, kernel: sp.Expr, x: sp.Symbol) -> "Periodic | None":
+        theta, angles, multiples, phased = sp.Dummy("theta", positive=True), set(), [], {}
+        for wave in kernel.atoms(*WAVES):
+            if wave.has(x):
+                shift, moving = wave.args[0].as_independent(x, as_Add=True)
+                multiple, angle = moving.as_content_primitive()
+                angles.add(angle)
+                multiples.append(multiple.q)
+                phased[wave] = wave.func(multiple * theta + shift)
+        if len(angles) != 1 or any(angle.has(*WAVES) for angle in angles):
+            return None
+        pairs = [(base.xreplace(phased), power.xreplace(phased)) for base, power in factors(kernel)]
+        waves = [pair for pair in pairs if sp.Tuple(*pair).has(theta)]
+        if sp.Tuple(*waves).has(x):
+            return None
+        rest = _product([pair for pair in pairs if pair not in waves])
+        return cls(_product(waves), theta, 2 * sp.pi * lcm(*multiples), angles.pop(), rest)
+
+    def is_integrable(self, case: Case) -> bool:
+        over = Region({self.theta: Domain(sp.S.Zero, self.period)})
+        found = converges(self.wave, over, case.region.needed_for(self.wave.free_symbols))
+        if case.holds(found.finite_when):
+            return True
+        if case.holds(found.infinite_when):
+            return False
+        raise Unknown("The mass of {0} over one period is not known.", self.wave)
+
+
+def _by_period(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) -> Finding | None:
+    """In the angle as the variable, the rest is eventually monotone, so a wave counts as its mean."""
+    periodic = Periodic.of(kernel, approach.x)
+    if (
+        not periodic
+        or domain.discrete
+        or not Local(approach, case).limit(periodic.angle).is_infinite
+    ):
+        return None
+    wave = periodic.wave.xreplace({periodic.theta: periodic.angle})
+    rest = examine(periodic.rest, approach, domain, case)
+    if rest.test in (Test.VANISHES, Test.NO_VALUE):
+        return rest
+    if not periodic.is_integrable(case):
+        text = "The periodic factor {0} has infinite mass in every period."
+        return Finding(False, Test.COMPARISON, argument=(step("periodic-factor", text, wave),))
+    if not rest.finite and all(
+        case.is_zero(periodic.wave.xreplace({periodic.theta: n})) for n in (1, 2)
+    ):
+        return None
+    text = (
+        "The factor {0} is periodic in {1}, with a finite, positive mean, and what is left is "
+        "eventually monotone in that variable. So the mass is finite exactly when that of {2} is."
+    )
+    return _through(rest, step("periodic-factor", text, wave, periodic.angle, periodic.rest))
+
+
+def _through(finding: Finding, reason: Step) -> Finding:
+    return replace(finding, argument=(reason, *finding.argument))
+
+
+def _by_bounded_waves(
+    kernel: sp.Expr, approach: Approach, domain: Domain, case: Case
+) -> Finding | None:
+    pairs, x = factors(kernel), approach.x
+    rest = [
+        (base, power)
+        for base, power in pairs
+        if not isinstance(base, sp.sin | sp.cos) or power.has(x) or -1 in case.signs(power)
+    ]
+    if len(rest) == len(pairs):
+        return None
+    finding = examine(bound := _product(rest), approach, domain, case)
+    text = "Sines and cosines are at most 1, so the kernel is at most {0}."
+    return _through(finding, step("bounded-factor", text, bound)) if finding.finite else None
+
+
+def _by_terms(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) -> Finding | None:
+    """A positive power of a sum is bounded by the powers of its terms."""
+    pairs, x = factors(kernel), approach.x
+    sums = [(b, p) for b, p in pairs if b.is_Add and not p.has(x) and case.signs(p) == POSITIVE]
+    if not sums or sp.prod(len(base.args) for base, _ in sums) > _MOST_TERMS:
+        return None
+    total, power = max(sums, key=lambda pair: (pair[0].has(*WAVES), sp.count_ops(pair[0])))
+    others = [pair for pair in pairs if pair != (total, power)]
+    parts = [_product([*others, (term, power)]) for term in total.args]
+    inside = case.including(x, domain)
+    same_sign = len({sign for term in total.args for sign in inside.signs(term)} - {0}) == 1
+    divergent, unsettled = [], False
+    for part in parts:
+        try:
+            if not (finding := examine(part, approach, domain, case)).finite:
+                divergent.append((part, finding))
+        except Unknown:
+            unsettled = True
+    if divergent and (same_sign or (len(divergent) == 1 and not unsettled)):
+        why = "all have one sign" if same_sign else "have finite mass but for one"
+        text = f"The terms of {{0}} {why}, so it is enough that {{1}} has infinite mass."
+        return _through(divergent[0][1], step("term-by-term", text, total, divergent[0][0]))
+    if divergent or unsettled:
+        return None
+    text = "The kernel is at most a constant times the sum of {0}, and each has finite mass."
+    return Finding(True, Test.COMPARISON, argument=(step("term-by-term", text, tuple(parts)),))
