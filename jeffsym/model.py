@@ -71,7 +71,8 @@ class Model(Result):
     def symbols(self) -> dict[str, sp.Symbol]:
         """The SymPy symbol of each declared name."""
         pairs = self.declared.known + self.declared.replaced + self.declared.implied
-        return {symbol.name: symbol for symbol, _ in pairs} | self.declared.region.by_name
+        former = {symbol.name: symbol for symbol, _ in pairs}
+        return former | self.declared.data.by_name | self.declared.given.by_name
 
     @property
     def loglik(self) -> sp.Expr:

@@ -25,7 +25,7 @@ def from_cells(cells: object, params: Region, constants: Region) -> Likelihood:
         )
     require_within(sum(map(len, tables)), MAX_CELLS, "cells")
     given = constants + params
-    symbols, taken = given.by_name, set(given.by_name)
+    symbols, taken = given.by_name, set(given)
     groups = tuple(
         tuple(_cell(name, text, symbols, taken) for name, text in table.items()) for table in tables
     )
@@ -43,14 +43,16 @@ def from_cells(cells: object, params: Region, constants: Region) -> Likelihood:
 
 
 def _cell(
-    key: object, text: object, symbols: Mapping[str, sp.Symbol], taken: set[str]
+    key: object, text: object, symbols: Mapping[str, sp.Symbol], taken: set[sp.Symbol]
 ) -> tuple[sp.Symbol, sp.Expr]:
+    """A cell may share its name with a real parameter: their symbols differ."""
     name = parse_name(key)
-    if name in taken:
+    count = declare(name, COUNT)
+    if count in taken:
         raise ModelError(f"{name} is declared twice. Give each cell a name of its own.")
-    taken.add(name)
+    taken.add(count)
     try:
-        return declare(name, COUNT), parse_expression(text, symbols)
+        return count, parse_expression(text, symbols)
     except ModelError as error:
         raise ModelError(f"In the cell {name}: {error}") from None
 
@@ -63,7 +65,7 @@ def _check(group: Pairs, probes: Probes) -> None:
                 'the domains: an end may use earlier names, as in q: "(0, 1 - p)".'
             )
     total = sp.Add(*(probability for _, probability in group))
-    if place := probes.where_nonzero(total - 1):
+    if place := probes.where_not_one(total):
         raise ModelError(
             f"The cells {listed(count for count, _ in group)} do not add to one {place}. "
             "Add the missing cell, or correct one."

@@ -5,7 +5,7 @@ from typing import Literal
 
 import sympy as sp
 
-from jeffsym.calculus.region import Region
+from jeffsym.calculus.region import Point, Region
 from jeffsym.calculus.rows import Rows
 from jeffsym.steps import Step
 
@@ -20,6 +20,10 @@ class Censoring:
     low: sp.Expr
     high: sp.Expr
     probability: sp.Expr
+
+    def subs(self, point: Point) -> "Censoring":
+        parts = (part.xreplace(point) for part in (self.low, self.high, self.probability))
+        return Censoring(self.side, *parts)
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class Likelihood:
     """Parameters that a reparameterization removed, in terms of the present ones."""
     implied: Pairs = ()
     """Data that the others determine, such as the last count of a multinomial."""
+    normalized: bool = False
+    """`loglik` is known to be a whole log density, real on the region: it is a named family's."""
     steps: tuple[Step, ...] = ()
     """How the declaration led to this log-likelihood."""
 

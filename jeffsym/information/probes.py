@@ -6,6 +6,7 @@ confirmed in ball arithmetic, so a valid declaration is never refused.
 
 from collections.abc import Callable
 from functools import cached_property
+from random import Random
 
 import numpy as np
 import sympy as sp
@@ -16,6 +17,7 @@ from jeffsym.calculus.region import Domain, Region
 from jeffsym.notation.names import listed
 
 _CENTRAL, _COUNT, _CONFIRMATIONS = 16, 256, 3
+_EXTREMES = (1, 10**3, 10**6 - 10**3, 10**6 - 1)
 _ROUNDING = 1e-13
 Floats = NDArray[np.float64]
 
@@ -27,12 +29,13 @@ class Probes:
     @cached_property
     def _shares(self) -> dict[sp.Symbol, NDArray[np.int64]]:
         """How far along its domain each symbol is at each point, in millionths."""
-        random = np.random.default_rng(0)
-        shape = (len(self.region), _COUNT)
-        shares = random.integers(1, 100, shape) * 10**4
-        extreme = random.choice([1, 10**3, 10**6 - 10**3, 10**6 - 1], shape)
-        shares = np.where(random.random(shape) < np.linspace(-0.5, 1.3, _COUNT), extreme, shares)
-        shares[:, :_CENTRAL] = random.integers(20, 80, (len(self.region), _CENTRAL)) * 10**4
+        noise = Random(0).randbytes(len(self.region) * _COUNT * 2)
+        where, how_extreme = np.frombuffer(noise, np.uint8).astype(int).reshape(2, -1, _COUNT)
+        central, extreme = 2 * 10**5 + where * 2000, np.take(_EXTREMES, where % len(_EXTREMES))
+        shares = np.where(
+            how_extreme < np.linspace(-100, 330, _COUNT), extreme, 1000 + where * 3900
+        )
+        shares[:, :_CENTRAL] = central[:, :_CENTRAL]
         return dict(zip(self.region, shares, strict=True))
 
     @cached_property
@@ -63,15 +66,14 @@ class Probes:
             point[symbol] = sp.floor(value + sp.S.Half) if domain.integer else value
         return point
 
-    def _where(
-        self,
-        expr: sp.Expr,
-        suspicious: Callable[[Floats], NDArray[np.bool_]],
-        broken: Callable[[balls.arb], bool],
-    ) -> str | None:
+    def _values(self, expr: sp.Expr) -> Floats:
         with np.errstate(all="ignore"):
-            values = np.broadcast_to(arrays.evaluate(expr, self._floats), _COUNT)
-        for position in np.flatnonzero(suspicious(values))[:_CONFIRMATIONS]:
+            return np.broadcast_to(arrays.evaluate(expr, self._floats, tolerance=np.inf), _COUNT)
+
+    def _confirmed(
+        self, expr: sp.Expr, suspects: NDArray[np.bool_], broken: Callable[[balls.arb], bool]
+    ) -> str | None:
+        for position in np.flatnonzero(suspects)[:_CONFIRMATIONS]:
             point = self._exact(int(position), expr)
             with balls.precision(200):
                 value = balls.enclose(expr, {s: balls.enclose(v, {}) for s, v in point.items()})
@@ -82,10 +84,15 @@ class Probes:
 
     def where_negative(self, expr: sp.Expr) -> str | None:
         """Words for a place where `expr` is negative or not real, if one is found."""
-        return self._where(expr, lambda values: ~(values > -_ROUNDING), lambda ball: ball < 0)
+        if expr.is_nonnegative:
+            return None
+        return self._confirmed(expr, ~(self._values(expr) > -_ROUNDING), lambda ball: ball < 0)
 
-    def where_nonzero(self, expr: sp.Expr) -> str | None:
-        return self._where(expr, lambda values: abs(values) > _ROUNDING, lambda ball: abs(ball) > 0)
+    def where_not_one(self, expr: sp.Expr) -> str | None:
+        if expr == 1:
+            return None
+        suspects = abs(self._values(expr) - 1) > _ROUNDING
+        return self._confirmed(expr, suspects, lambda ball: ball != 1)
 
 
 def _along(domain: Domain, low: sp.Expr, high: sp.Expr, share: sp.Expr) -> sp.Expr:

@@ -1,6 +1,6 @@
 """The functions and constants of the expression language, each guarded against huge numbers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from math import log10
 from typing import NamedTuple
@@ -196,3 +196,15 @@ CONSTANTS = {
     "False": sp.false,
 }
 RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
+
+
+def substituted(expr: sp.Expr, point: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """`expr` at these values, where a factorial too large to write out stays as it is."""
+
+    def at_point(part: sp.Expr) -> sp.Expr:
+        arguments = [argument.xreplace(point) for argument in part.args]
+        huge = all(a.is_number for a in arguments) and max(arguments) > _LARGEST_FACTORIAL
+        return part.func(*arguments, evaluate=not huge)
+
+    factorials = expr.atoms(sp.factorial, sp.gamma, sp.loggamma, sp.binomial)
+    return expr.xreplace({**{part: at_point(part) for part in factorials}, **point})

@@ -1,0 +1,91 @@
+"""A table of named columns, and how headings and entries become names and numbers."""
+
+from collections.abc import Mapping, Sequence, Set
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from jeffsym.calculus.rows import Column
+from jeffsym.errors import DataError, ModelError
+from jeffsym.notation.names import shown, spelled_out
+from jeffsym.notation.values import parse_value
+
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "?")
+TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_EXACT_INTEGERS = 2**53
+
+
+class Table(NamedTuple):
+    columns: dict[str, Column]
+    length: int
+    source: str = "the data"
+    lines: NDArray[np.int64] | range | None = None
+    """For a file: each row's number as a spreadsheet shows it."""
+    unused: tuple[str, ...] = ()
+    """The headings that are not among the wanted names."""
+    single: frozenset[str] = frozenset()
+    """The names that were given one value for all rows."""
+    blank_rows: int = 0
+
+    def error(self, name: str, position: int, problem: str) -> DataError:
+        row = position + 1 if self.lines is None else self.lines[position]
+        place = name if name in self.single else f"row {row}, column {name}"
+        return DataError(f"In {self.source}, {place}: {problem}")
+
+
+def matched(header: Sequence[str], wanted: Sequence[str], source: str) -> dict[str, int]:
+    """The position of each wanted name that heads a column. Case counts only where it must."""
+    headings = [spelled_out(heading.strip()) for heading in header]
+    found = {}
+    for name in wanted:
+        positions = [at for at, heading in enumerate(headings) if heading == name]
+        if not positions and sum(other.casefold() == name.casefold() for other in wanted) == 1:
+            positions = [
+                at for at, text in enumerate(headings) if text.casefold() == name.casefold()
+            ]
+        if len(positions) > 1:
+            raise DataError(f"In {source}, {len(positions)} columns are named {name}. Keep one.")
+        if positions:
+            found[name] = positions[0]
+    return found
+
+
+def to_column(name: str, values: Any, table: Table) -> Column:
+    if isinstance(values, Mapping | Set) or getattr(values, "ndim", 1) != 1:
+        raise DataError(f"{name} must be one value, or a list with one value for each row.")
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.astype(float).filled(np.nan)
+    if hasattr(values, "dtype") or all(type(value) in (int, float) for value in values):
+        array = np.asarray(values)
+        if array.dtype.kind == "f" and array.itemsize < 8:
+            return Column(name, array.astype(str).astype(float))  # keeps a float32's 0.1 at 0.1
+        small = array.dtype.kind in "iub" and not (np.abs(array * 1.0) > _EXACT_INTEGERS).any()
+        if array.dtype.kind == "f" or small:
+            return Column(name, array)
+    exact = [entry(value, name, position, table) for position, value in enumerate(values)]
+    column = Column(name, [float(value) for value in exact])
+    plain = all(value is sp.nan or _is_short_decimal(value) for value in exact)
+    return column if plain else Column(name, column.floats, exact)
+
+
+def entry(value: object, name: str, position: int, table: Table) -> sp.Expr:
+    """One entry as an exact number, or as NaN where it is missing."""
+    word = str(value).strip().lower() if not isinstance(value, int) or value in (0, 1) else "0"
+    if word in MISSING:
+        return sp.nan
+    if word in TRUTHS:
+        return sp.Integer(TRUTHS[word])
+    try:
+        exact = parse_value(value.item() if isinstance(value, np.ndarray) else value)
+    except (ModelError, ValueError):
+        problem = f"{shown(value)} is not a finite number. Correct it."
+        raise table.error(name, position, problem) from None
+    if exact != 0 and not 1e-300 < abs(exact) < 1e300:
+        raise table.error(name, position, "the size of this value is past 1e±300. Rescale it.")
+    return exact
+
+
+def _is_short_decimal(value: sp.Expr) -> bool:
+    return bool(value.is_Rational and value == sp.Rational(repr(float(value))))
