@@ -48,6 +48,8 @@ class Domain:
         return {*self.low.free_symbols, *self.high.free_symbols}
 
     def subs(self, point: Point) -> "Domain":
+        if self.low.is_Number and self.high.is_Number:
+            return self
         return replace(self, low=self.low.xreplace(point), high=self.high.xreplace(point))
 
     def condition(self, value: sp.Expr) -> sp.Basic:
@@ -77,6 +79,19 @@ class Domain:
         if low != -sp.oo or high != sp.oo:
             return low + reach if high == sp.oo else high - reach
         return random.choice((-1, 1)) * (reach if wide else reach / 2)
+
+    def along(self, share: sp.Rational) -> sp.Expr:
+        """A moderate interior value that grows with `share` in (0, 1), given numeric ends."""
+        if self.values:
+            return self.values[int(share * len(self.values))]
+        reach = (8 if self.integer else 4) * share
+        if self.bounded:
+            value = self.low + (self.high - self.low) * share
+        elif self.low != -sp.oo:
+            value = self.low + reach
+        else:
+            value = self.high - reach if self.high != sp.oo else reach - 2
+        return sp.Integer(int(value + sp.S.Half)) if self.integer else value
 
 
 REAL = Domain()
@@ -177,3 +192,14 @@ class Region(Mapping[sp.Symbol, Domain]):
         """Random interior points that are the same on every run."""
         random = Random(_GRID)
         return [self.sample(random, given, wide) for _ in range(count)]
+
+    def opposite_points(self, seed: int = 0, given: Point | None = None) -> list[Point]:
+        """Two moderate points, with each symbol in the lower half of its domain at one of them."""
+        random = Random(seed)
+        points = [dict(given or {}), dict(given or {})]
+        for symbol, domain in self.items():
+            side = random.choice((-1, 1))
+            for point, sign in zip(points, (side, -side), strict=True):
+                share = sp.Rational(_GRID // 2 + sign * random.randint(60, 320), _GRID)
+                point.setdefault(symbol, domain.subs(point).along(share))
+        return list(points)

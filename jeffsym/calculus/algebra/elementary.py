@@ -85,6 +85,12 @@ def by_logarithm(exponent: Ratio) -> tuple[dict[Atom, Ratio], Ratio]:
     return coefficients, rest
 
 
+def summands(logarithm: Ratio) -> list[Ratio]:
+    """Terms that add up to `logarithm`, each with a bottom of its own."""
+    coefficients, rest = by_logarithm(logarithm)
+    return [*(coefficient * atom.value for atom, coefficient in coefficients.items()), rest]
+
+
 def exp(exponent: Ratio) -> Ratio:
     """A product with one atom for each term of the exponent."""
     algebra = exponent.algebra

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import sympy as sp
 from flint import fmpq
 
-from jeffsym.calculus.algebra.elementary import exp
+from jeffsym.calculus.algebra.elementary import exp, summands
 from jeffsym.calculus.algebra.ratio import Atom, Bounds, Ratio, Ring
 from jeffsym.calculus.algebra.reading import read, read_log
 from jeffsym.calculus.algebra.signs import SignProver, Signs
@@ -45,6 +45,10 @@ class Algebra(Ring):
     def express(self, ratio: Ratio) -> sp.Expr:
         """The tidy SymPy form."""
         return self.writer.write(ratio)
+
+    def express_sum(self, ratio: Ratio) -> sp.Expr:
+        """The tidy form of a logarithm, with a term for each logarithm in it."""
+        return sp.Add(*map(self.express, summands(ratio)))
 
     def express_exp(self, exponent: Ratio) -> sp.Expr:
         """The tidy form of exp(exponent), as a product of powers."""

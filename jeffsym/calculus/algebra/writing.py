@@ -61,15 +61,32 @@ class Writer:
         logarithms, rest = by_logarithm(exponent) if exponent else ({}, exponent)
         parts = [sp.exp(self.write(rest))] if rest else []
         for logarithm, coefficient in logarithms.items():
-            (base,) = logarithm.args
             if logarithm.head is sp.log:
-                powers[base] = powers.get(base, algebra.zero) + coefficient
-            else:
-                parts.append(sp.gamma(self._gamma_argument(base)) ** self.write(coefficient))
+                powers[logarithm.args[0]] = coefficient + powers.get(logarithm.args[0], 0)
+        for logarithm, coefficient in logarithms.items():
+            if logarithm.head is sp.loggamma:
+                argument, left = self._absorbed(logarithm.args[0], coefficient, powers)
+                number *= left
+                parts.append(sp.gamma(self._gamma_argument(argument)) ** self.write(coefficient))
         parts += [self._power(base, power) for base, power in self._merged(powers)]
         if len(parts) == 1 and parts[0].is_Add and number < 0:
             return -_rational(-number) * parts[0]
         return sp.Mul(_rational(number), *parts)
+
+    @staticmethod
+    def _absorbed(z: Ratio, exponent: Ratio, powers: dict[Ratio, Ratio]) -> tuple[Ratio, fmpq]:
+        """Take factors out of `powers` by z Γ(z) = Γ(z + 1): the new z, and the number left over."""
+        left, whole = fmpq(1), exponent.integer
+        for side in (1, -1) if whole and z.number is None else ():
+            while whole:
+                wanted = z if side > 0 else z - 1
+                found = (b for b, e in powers.items() if e == side * whole and (b / wanted).number)
+                if (base := next(found, None)) is None:
+                    break
+                del powers[base]
+                left *= (base / wanted).top.leading_coefficient() ** (side * whole)
+                z += side
+        return z, left
 
     def _power(self, base: Ratio, exponent: Ratio) -> sp.Expr:
         number, power = base.number, exponent.number
@@ -97,7 +114,7 @@ class Writer:
         balance = sum(1 if number > 0 else -1 for number in numbers)
         if abs(balance) == len(numbers):
             return 1 if balance > 0 else -1
-        return self.algebra.weak_sign(factor) or (1 if (balance or numbers[-1]) > 0 else -1)
+        return self.algebra.weak_sign(factor) or (1 if (balance or numbers[0]) > 0 else -1)
 
     @staticmethod
     def _merged(powers: dict[Ratio, Ratio]) -> list[tuple[Ratio, Ratio]]:

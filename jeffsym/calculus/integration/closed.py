@@ -1,0 +1,109 @@
+"""Closed forms for SymPy expressions over regions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from jeffsym.calculus.algebra import Algebra, Ratio
+from jeffsym.calculus.algebra.ratio import TooLargeError
+from jeffsym.calculus.integration.iterated import Method, integrate_out
+from jeffsym.calculus.integration.problem import Note, Value, added, positive_part
+from jeffsym.calculus.region import Region
+from jeffsym.calculus.rows import Gram
+from jeffsym.calculus.signs import is_nonnegative
+from jeffsym.steps import Step
+
+_MOST_TERMS = 12
+
+
+@dataclass(frozen=True)
+class Integrated:
+    """`value` is right, and the integral converges, wherever `condition` holds."""
+
+    value: sp.Expr
+    steps: tuple[Step, ...]
+    condition: sp.Basic = sp.true
+    exact_condition: bool = True
+    """The integral diverges wherever `condition` fails."""
+
+
+def integrate(expr: sp.Expr, over: Region, given: Region) -> Integrated | None:
+    """The integral, or the sum over whole variables. None if no checked closed form is found."""
+    try:
+        value = _integral(Algebra(given + over), sp.S.One, expr, over)
+        return value and _written(value)
+    except (ZeroDivisionError, TooLargeError):
+        return None
+
+
+def expectation(g: sp.Expr, weight: sp.Expr, over: Region, given: Region) -> Integrated | None:
+    """∫ g · weight / ∫ weight. Gamma functions cancel unwritten, so huge counts stay exact."""
+    algebra = Algebra(given + over)
+    try:
+        mass = _integral(algebra, sp.S.One, weight, over)
+        total = mass and _integral(algebra, g, weight, over)
+        if mass is None or total is None:
+            return None
+        conditions = tuple(dict.fromkeys(mass.conditions + total.conditions))
+        mean = Value(total.factor / mass.factor, total.scale - mass.scale, conditions)
+        return _written(replace(mean, sharp=total.sharp and mass.sharp, notes=total.notes))
+    except (ZeroDivisionError, TooLargeError):
+        return None
+
+
+def told(notes: Iterable[Note]) -> tuple[Step, ...]:
+    return tuple(dict.fromkeys(note() for note in dict.fromkeys(notes)))
+
+
+def _written(value: Value) -> Integrated:
+    algebra = value.factor.algebra
+    logarithm, rest = positive_part(algebra.reduced(value.factor))
+    written = algebra.express(rest) * algebra.express_exp(value.scale + logarithm)
+    condition = sp.And(*(algebra.express(c) > 0 for c in value.conditions))
+    return Integrated(written, told(value.notes), condition, value.sharp or not value.conditions)
+
+
+def _integral(algebra: Algebra, g: sp.Expr, weight: sp.Expr, over: Region) -> Value | None:
+    factors = [*sp.Mul.make_args(g), *sp.Mul.make_args(weight)]
+    for factor in factors:
+        if any(part.free_symbols & set(over) for part in factor.atoms(sp.Sum, sp.Integral, Gram)):
+            return None
+    logarithm, integrand = algebra.zero, algebra.one
+    for factor in factors:
+        positive = factor.func is sp.exp or (factor.is_Pow and not factor.exp.is_integer)
+        if positive or (not factor.is_Add and is_nonnegative(factor, algebra.region)):
+            logarithm += algebra.convert_log(factor)
+        else:
+            integrand *= algebra.convert(factor)
+    if not over:
+        return Value(integrand, logarithm)
+    values = []
+    for gained, term in _by_exponential(integrand, over):
+        found = _in_some_order(logarithm + gained, term, over)
+        if found is None:
+            return None
+        values.append(found)
+    return added(values)
+
+
+def _by_exponential(integrand: Ratio, over: Region) -> list[tuple[Ratio, Ratio]]:
+    """Terms with different exponentials need different substitutions, so each gets its own."""
+    algebra = integrand.algebra
+    atoms = [a for a in integrand.numerator.atoms_in(over) if a.head is sp.exp]
+    parts = integrand.collect(atoms)
+    if not 0 < len(parts) <= _MOST_TERMS:
+        return [(algebra.zero, integrand)]
+    return [(algebra.total(k * a.args[0] for a, k in m), rest) for m, rest in parts.items()]
+
+
+def _in_some_order(weight: Ratio, integrand: Ratio, over: Region) -> Value | None:
+    symbols = over.symbols
+    orders = [symbols]
+    if over.is_box and len(symbols) <= 4:
+        orders += [symbols[k:] + symbols[:k] for k in range(1, len(symbols))]
+    for order in orders:
+        values = integrate_out(weight, [[integrand]], order, Method())
+        if values is not None:
+            return values[0]
+    return None

@@ -1,0 +1,92 @@
+"""What has no closed form: an integral or a sum, with location and scale taken out of it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+from flint import fmpq
+
+from jeffsym.calculus.algebra import Ratio
+from jeffsym.calculus.algebra.elementary import by_logarithm, exp, power, summands
+from jeffsym.calculus.integration.problem import Problem, Value, positive_part, split_free
+from jeffsym.calculus.integration.substitutions import Change, affine, to_power
+from jeffsym.calculus.region import Domain, declare
+
+
+def standardizing(problem: Problem) -> Iterator[tuple[Change, Problem]]:
+    """Changes of variable, one after another, each of which takes a symbol out of the integral."""
+    current = replace(problem, integrands=())
+    while not current.discrete:
+        results = ((move[0], move[0].apply(current)) for move in _candidates(current))
+        best = min(results, key=lambda result: _entanglement(result[1]), default=None)
+        if best is None or _entanglement(best[1]) >= _entanglement(current):
+            return
+        yield best[0], current
+        current = best[1]
+
+
+def _entanglement(problem: Problem) -> tuple[int, int]:
+    """How many symbols the weight ties to x, and in how many places."""
+    weight = split_free(problem.weight, problem.x.symbols)[1]
+    places = [*summands(weight), *(end for end in (problem.low, problem.high) if end)]
+    symbols = [place.symbols - problem.x.symbols for place in places]
+    return len(frozenset().union(*symbols)), sum(map(len, symbols))
+
+
+def _candidates(problem: Problem) -> Iterator[list[Change]]:
+    algebra, x = problem.algebra, problem.x
+    atoms = list(dict.fromkeys(problem.inner_atoms(problem.weight)))
+    rest = by_logarithm(split_free(problem.weight, x.symbols)[1])[1]
+    polynomials = (
+        [rest.at(dict.fromkeys(atoms, algebra.zero))]
+        if not rest.denominator.atoms_in(x.symbols)
+        else []
+    )
+    polynomials += [arg for atom in atoms for arg in atom.args]
+    origins, units = [problem.low or algebra.zero], [algebra.one]
+    for coefficients in (p.polynomial_in(x) or [] for p in polynomials):
+        if len(coefficients) in (2, 3):
+            degree, lead = len(coefficients) - 1, coefficients[-1]
+            origins.append(-coefficients[-2] / (degree * lead))
+            for size in (lead, lead / coefficients[0] if coefficients[0] else lead):
+                logarithm = positive_part(size)[0]
+                units.append(power(_without_numbers(logarithm), fmpq(-1, degree)))
+    symbols = algebra.region.only(split_free(problem.weight, x.symbols)[1].symbols - x.symbols)
+    origins += [algebra.convert(symbol) for symbol in symbols if problem.spans(None, None)]
+    units += [algebra.convert(symbol) for symbol in symbols]
+    for origin in dict.fromkeys(origins):
+        yield from affine(problem, origin, 1)
+    for unit in dict.fromkeys(units):
+        yield from affine(problem, 0, unit)
+    for atom in atoms:
+        if atom.base and atom.base.args[0] == x.value:
+            k = atom.args[0] / atom.base.value
+            yield from (
+                to_power(problem, k * (algebra.sign(k) or 1))
+                if k.symbols.isdisjoint(x.symbols)
+                else ()
+            )
+
+
+def _without_numbers(logarithm: Ratio) -> Ratio:
+    return exp(logarithm.algebra.total(term for term in summands(logarithm) if term.symbols))
+
+
+def named(problem: Problem, integrand: Ratio) -> Value:
+    """The integral itself, with every factor that is free of x in front of it."""
+    algebra, x = problem.algebra, problem.x
+    free, weight = split_free(problem.weight, x.symbols)
+    integrand = algebra.reduced(integrand)
+    if not integrand:
+        return Value(algebra.zero, free)
+    factors = integrand.factored()[1]
+    inner = algebra.product((f, k) for f, k in factors if f.atoms_in(x.symbols))
+    logarithm, rest = positive_part(inner)
+    _, low, high = problem.limits
+    variable = declare(
+        problem.symbol.name, Domain(low, high, problem.discrete, (problem.discrete,) * 2)
+    )
+    function = algebra.express(rest) * algebra.express_exp(weight + logarithm)
+    kind = sp.Sum if problem.discrete else sp.Integral
+    whole = kind(function.xreplace({problem.symbol: variable}), (variable, low, high))
+    return Value(integrand / inner * algebra.opaque(whole).value, free)
