@@ -10,11 +10,13 @@ from functools import lru_cache
 from math import gcd
 from typing import TypeVar
 
+import numpy as np
 import sympy as sp
 
 from jeffsym.calculus import inequalities
 from jeffsym.calculus.inequalities import Inequality, having_signs, linear_form, multiplied_out
 from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.rows import Entry
 from jeffsym.calculus.same_sign import number_bounds, range_bounds, same_sign_factors
 from jeffsym.calculus.signs import possible_signs
 from jeffsym.timing import checkpoint
@@ -22,6 +24,7 @@ from jeffsym.timing import checkpoint
 T = TypeVar("T")
 Signs = frozenset[int]
 Fact = tuple[sp.Expr, Signs]
+Clause = dict[sp.Expr, Signs]
 
 NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
 ANY = NEGATIVE | ZERO | POSITIVE
@@ -98,8 +101,8 @@ class Case:
         if possible <= allowed or not possible & allowed:
             return self if possible & allowed else None
         narrower, reduced = copy(self), self.reduce(expr)
-        narrower.facts += ((expr, allowed),)
-        narrower._record(reduced, allowed if allowed == ANY - ZERO else allowed & possible)
+        narrower.facts += ((expr, allowed & possible),)
+        narrower._record(reduced, allowed & possible)
         if allowed & possible == ZERO:
             narrower._solve(reduced)
         try:
@@ -111,7 +114,7 @@ class Case:
     def _solve(self, zero: sp.Expr) -> None:
         """Eliminate a symbol that occurs only linearly: a late and real one by preference."""
         weights, _ = linear_form(zero)
-        for symbol in sorted(reversed(self.region.symbols), key=lambda s: bool(s.is_integer)):
+        for symbol in sorted(self.region.symbols[::-1], key=lambda s: bool(s.is_integer)):
             if symbol in weights and sum(unknown.has(symbol) for unknown in weights) == 1:
                 rest, term = multiplied_out(zero).as_independent(symbol, as_Add=True)
                 value = {symbol: -rest * symbol / term}
@@ -123,8 +126,16 @@ class Case:
         """`expr` without the symbols that this case's equalities determine."""
         return expr.xreplace(self._solved) if self._solved else expr
 
+    def clause(self, since: "Case | None" = None) -> Clause:
+        """The facts, one for each expression, apart from those of an enclosing case."""
+        clause: Clause = {}
+        for fact in self.facts[len(since.facts) if since else 0 :]:
+            expr, allowed = oriented(*fact)
+            clause[expr] = clause.get(expr, ANY) & allowed
+        return clause
+
     def condition(self) -> sp.Basic:
-        return sp.And(*(relation(expr, allowed) for expr, allowed in self.facts))
+        return sp.And(*(relation(expr, allowed) for expr, allowed in self.clause().items()))
 
     def sign(self, expr: sp.Expr) -> int:
         """The sign of `expr` throughout this case. Raises `Split` if it may vary."""
@@ -184,8 +195,10 @@ class Case:
         return self._signs[expr]
 
     def _find_signs(self, expr: sp.Expr) -> Signs:
-        if expr in (sp.oo, -sp.oo):
-            return POSITIVE if expr == sp.oo else NEGATIVE
+        if sp.oo in (terms := sp.Add.make_args(expr)) or -sp.oo in terms:
+            return POSITIVE if sp.oo in terms else NEGATIVE
+        if isinstance(expr, Entry):
+            return frozenset(map(int, np.unique(np.sign(expr.args[0].floats))))
         if expr.has(sp.zoo, sp.nan, sp.oo, -sp.oo) and not expr.has(sp.Integral, sp.Sum):
             raise Undefined("An expression has no finite value.")
         if not expr.free_symbols:
@@ -219,6 +232,8 @@ class Case:
         return found
 
     def _opaque_signs(self, expr: sp.Expr) -> Signs:
+        if isinstance(expr, sp.Sum | sp.Integral):
+            return self._total_signs(expr)
         region = self.region.needed_for(expr.free_symbols)
         if not expr.free_symbols <= set(region):
             return ANY
@@ -227,6 +242,17 @@ class Case:
             if low > 0 or high < 0:
                 return POSITIVE if low > 0 else NEGATIVE
         return possible_signs(expr, region)
+
+    def _total_signs(self, total: sp.Sum | sp.Integral) -> Signs:
+        """A sum or an integral keeps the sign of its terms."""
+        inner = self
+        for symbol, domain in range_of(total).items():
+            least = POSITIVE | ZERO if domain.integer else POSITIVE
+            if not inner.signs(domain.high - domain.low) <= least:
+                return ANY
+            inner = inner.including(symbol, domain)
+        found = inner.signs(total.function)
+        return ANY if found >= POSITIVE | NEGATIVE else found
 
     def _bounds(self, expr: sp.Expr) -> list[Inequality]:
         """What is known of each monomial of `expr` that is not a plain symbol."""
@@ -252,6 +278,12 @@ class Case:
         return multiplied_out(expr)
 
 
+def range_of(total: sp.Sum | sp.Integral) -> Region:
+    """What a sum or an integral runs over, outermost first."""
+    domain = Domain.integers if isinstance(total, sp.Sum) else Domain
+    return Region((symbol, domain(low, high)) for symbol, low, high in reversed(total.limits))
+
+
 def _proportional(left: sp.Expr, right: sp.Expr) -> bool:
     return oriented(left, ANY)[0] == oriented(right, ANY)[0]
 
@@ -268,6 +300,8 @@ def oriented(expr: sp.Expr, allowed: Signs) -> Fact:
     falling = sum(weights[u] < 0 for u in unknowns if u.free_symbols)
     if rising and falling and rising != falling:
         side = 1 if rising < falling else -1
+    elif rising and falling and constant:
+        side = 1 if constant < 0 else -1
     else:
         side = 1 if weights[unknowns[0]] > 0 else -1
     scale = sp.Rational(side, gcd(*(w for u, w in weights.items() if u.free_symbols)) or 1)

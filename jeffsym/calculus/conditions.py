@@ -16,18 +16,16 @@ from jeffsym.calculus.cases import (
     RELATIONS,
     ZERO,
     Case,
+    Clause,
     Signs,
     Unknown,
     explore,
-    oriented,
     relation,
     whole,
 )
 from jeffsym.calculus.inequalities import linear_form
 from jeffsym.calculus.region import Region
 from jeffsym.timing import checkpoint
-
-Clause = dict[sp.Expr, Signs]
 
 
 def simplify_condition(condition: sp.Basic, given: Region) -> sp.Basic:
@@ -80,28 +78,18 @@ def _cover(inside: Sequence[Case], outside: Sequence[Case], base: Case) -> list[
     clauses: list[Clause] = []
     for case in sorted(inside, key=lambda case: len(case.facts)):
         if not any(_implies(case, clause) for clause in clauses):
-            clauses.append(_widened(_clause(case, base), outside))
-
-    def covers(trial: list[Clause]) -> bool:
-        return all(any(_implies(case, clause) for clause in trial) for case in inside)
-
+            clauses.append(_widened(case.clause(since=base), outside))
     for clause in clauses[::-1]:
-        if covers(others := [other for other in clauses if other is not clause]):
+        others = [other for other in clauses if other is not clause]
+        if all(any(_implies(case, other) for other in others) for case in inside):
             clauses = others
     # "a > 1, or a = 1 and b > 1" reads better than the same with a ≥ 1.
-    for at, clause in enumerate(clauses if len(clauses) > 1 else ()):
-        for expr in (expr for expr, allowed in clause.items() if allowed > ZERO):
-            if covers(trial := [*clauses[:at], clauses[at] | {expr: ZERO}, *clauses[at + 1 :]]):
-                clauses = trial
+    for clause in clauses if len(clauses) > 1 else ():
+        for expr, allowed in clause.items():
+            strict = allowed > ZERO and _within(base, clause | {expr: allowed - ZERO})
+            if strict and any(_implies(strict, other) for other in clauses if other is not clause):
+                clause[expr] = ZERO
     return clauses
-
-
-def _clause(case: Case, base: Case) -> Clause:
-    clause: Clause = {}
-    for fact in case.facts[len(base.facts) :]:
-        expr, allowed = oriented(*fact)
-        clause[expr] = clause.get(expr, ANY) & allowed
-    return clause
 
 
 def _widened(clause: Clause, outside: Sequence[Case]) -> Clause:
@@ -120,20 +108,24 @@ def _widened(clause: Clause, outside: Sequence[Case]) -> Clause:
     return clause
 
 
-def _meets(case: Case | None, clause: Clause) -> bool:
-    checkpoint()
+def _meets(case: Case, clause: Clause) -> bool:
     try:
-        if case and any(not case.signs(expr) & allowed for expr, allowed in clause.items()):
+        if any(not case.signs(expr) & allowed for expr, allowed in clause.items()):
             return False
-        for expr, allowed in clause.items():
-            case = case and case.assuming(expr, allowed)
+        return _within(case, clause) is not None
     except Unknown:
         return True
-    return case is not None
+
+
+def _within(case: Case | None, clause: Clause) -> Case | None:
+    checkpoint()
+    for expr, allowed in clause.items():
+        case = case and case.assuming(expr, allowed)
+    return case
 
 
 def _implies(case: Case, clause: Clause) -> bool:
-    own = dict(oriented(*fact) for fact in case.facts)
+    own = case.clause()
     try:
         return all(own.get(e, ANY) <= s or case.signs(e) <= s for e, s in clause.items())
     except Unknown:

@@ -11,7 +11,8 @@ from jeffsym.calculus.asymptotics.elementary import DEFINITIONS, ELEMENTARY
 from jeffsym.calculus.asymptotics.row_sums import expand_row_sum
 from jeffsym.calculus.asymptotics.scale import ONE, Monomial, Scale, logarithm
 from jeffsym.calculus.asymptotics.series import NotReal, NoValue, Phase, Ring, Series, TooShort
-from jeffsym.calculus.cases import RELATIONS, Case, Unknown
+from jeffsym.calculus.cases import RELATIONS, Case, Hidden, Unknown
+from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.inequalities import multiplied_out
 from jeffsym.calculus.region import REAL
 from jeffsym.calculus.rows import Gram, is_row_sum
@@ -176,6 +177,11 @@ class Local:
             return self.series(self.branch(expr), ring)
         if type(expr) in DEFINITIONS:
             return self.series(DEFINITIONS[type(expr)](*expr.args), ring)
+        if isinstance(expr, Phi | sp.erf) and self.approach.point.has(Hidden):
+            # The equation that defines a hidden root is known only as it was written.
+            center, small = self.series(expr.args[0], ring).limit()
+            if not center.is_infinite:
+                return elementary.analytic(expr.func, center, small)
         if type(expr) in _FUNCTIONS:
             return _FUNCTIONS[type(expr)](*(self.series(part, ring) for part in expr.args))
         if isinstance(expr, Gram):

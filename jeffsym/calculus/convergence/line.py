@@ -39,7 +39,9 @@ class Ledger:
             sorted_cases[found.finite if isinstance(found, Finding) else None].append(leaf)
         finite, infinite, unknown = sorted_cases.values()
         diverges = separating(infinite, finite + unknown, case)
-        self.steps += describe(shown, leaves, None if unknown else _negated(diverges))
+        self.steps += describe(
+            shown, leaves, None if unknown else separating(finite, infinite, case)
+        )
         self.infinite.append(sp.And(case.condition(), diverges))
         self.open.append(sp.And(case.condition(), separating(unknown, finite + infinite, case)))
         if self.infinite[-1] == sp.true:

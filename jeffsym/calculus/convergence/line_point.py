@@ -160,7 +160,7 @@ class Periodic:
 
 
 def _by_period(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) -> Finding | None:
-    """In the angle as the variable, the rest is eventually monotone, so a wave counts as its mean."""
+    """As a function of the angle the rest is eventually monotone, so a wave counts as its mean."""
     periodic = Periodic.of(kernel, approach.x)
     if (
         not periodic

@@ -7,7 +7,7 @@ import sympy as sp
 from jeffsym.calculus.asymptotics.local import Approach
 from jeffsym.calculus.cases import ZERO, Case, Unknown
 from jeffsym.calculus.convergence.line_point import Finding, Test
-from jeffsym.steps import Step, Table, step
+from jeffsym.steps import Step, Table, equation, step
 
 Leaves = Sequence[tuple[Case, Finding | Unknown]]
 
@@ -45,7 +45,7 @@ def describe(approach: Approach, leaves: Leaves, finite: sp.Basic | None) -> lis
         steps = _behavior(approach, first)
         if first.power is not None and finite is not None and len(leaves) <= 3:
             bound = "below" if approach.is_infinite else "above"
-            text = f"The mass there is finite exactly when the power {{0}} is {bound} -1"
+            text = f"The mass there is finite exactly when the power {{0}} is {bound} −1"
             return [*steps, _concluded("power-test", text, finite, first.power)]
     steps.append(step("cases", "Each case is compared with the standard integrals.", show=[table]))
     reasons = {found.args: found for _, found in leaves if isinstance(found, Unknown)}
@@ -99,6 +99,8 @@ def _argument(approach: Approach, found: Finding | Unknown) -> list[Step]:
     if isinstance(found, Unknown):
         return [_at(approach, "unsettled", "the mass is not settled."), unsettled(found)]
     mass = f"so the mass there is {_word(found.finite)}."
+    if found.order == 1 and found.finite and not found.argument:
+        return [_at(approach, "leading-behavior", f"the kernel is bounded, {mass}")]
     if found.test is Test.VANISHES:
         return [_at(approach, "leading-behavior", f"the kernel is zero, {mass}")]
     if found.test is Test.NO_VALUE:
@@ -107,19 +109,23 @@ def _argument(approach: Approach, found: Finding | Unknown) -> list[Step]:
         return [*found.argument, _at(approach, "comparison", f"the mass is {_word(found.finite)}.")]
     if found.test is Test.POWER:
         side = "below" if found.finite == approach.is_infinite else "above"
-        test = step("power-test", f"The power {{0}} is {side} -1, {mass}", found.power)
+        test = step("power-test", f"The power {{0}} is {side} −1, {mass}", found.power)
     elif found.test is Test.BEYOND_POWERS:
         trend = "vanishes" if found.finite else "grows"
         test = step("power-test", f"That {trend} faster than any power, {mass}")
     else:
-        text = (
-            "The power is exactly -1, the borderline. With t = {0}, the integrals of 1/t, "
-            "1/(t log t), ... are infinite, and become finite if their last factor has a power "
-            f"above 1 (Bertrand). The kernel is {'below a finite' if found.finite else 'at least an infinite'} one, {mass}"
-        )
-        test = step("bertrand-test", text, approach.t)
-        if found.order is not None and not found.order.has(sp.log, sp.exp):
-            test = step(
-                "power-test", f"The power is exactly -1, whose integral is a logarithm, {mass}"
-            )
+        test = _borderline(approach, found, mass)
     return [*_behavior(approach, found), test]
+
+
+def _borderline(approach: Approach, found: Finding, mass: str) -> Step:
+    if found.order is not None and not found.order.has(sp.log, sp.exp):
+        return step("power-test", f"The power is exactly −1, whose integral is a logarithm, {mass}")
+    comparison = "is below a finite one" if found.finite else "is not below an infinite one"
+    text = (
+        "The power is exactly −1, so Bertrand's test applies, with {0}: the integrals of {1}, and "
+        "so on are infinite, but finite if the last factor has a power above 1. "
+        f"The kernel {comparison}, {mass}"
+    )
+    t = sp.Symbol("u" if approach.x.name == "t" else "t", positive=True)
+    return step("bertrand-test", text, equation(t, approach.t), (1 / t, 1 / (t * sp.log(t))))

@@ -5,8 +5,9 @@ closed form is a hidden symbol, which the finder's case brackets and knows to be
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cmp_to_key
-from itertools import combinations, pairwise
+from itertools import combinations, islice, pairwise
 
 import sympy as sp
 
@@ -18,7 +19,7 @@ from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.inequalities import multiplied_out
 from jeffsym.calculus.region import Domain
 from jeffsym.calculus.roots import isolation
-from jeffsym.calculus.rows import Gram, is_row_sum
+from jeffsym.calculus.rows import Gram, each_row, is_row_sum
 from jeffsym.calculus.same_sign import range_bounds, same_sign_factors
 from jeffsym.timing import checkpoint
 
@@ -117,9 +118,9 @@ class Finder:
             shifted = z + count
             if self.inside(low, high).signs(shifted) == POSITIVE:
                 break
-            if not self.zeros(shifted, low, high) + self.singular(z, low, high):
-                if self.local(low, 1).sign(shifted) > 0:
-                    break
+            crossings = self.zeros(shifted, low, high) + self.singular(z, low, high)
+            if not crossings and self.local(low, 1).sign(shifted) > 0:
+                break
             if count > 1 and z.free_symbols != {self.x}:
                 raise Unknown("A gamma function of {0} has poles that were not located.", z)
         else:
@@ -175,6 +176,8 @@ class Finder:
             return []
         if (factors := same_sign_factors(f, inside.signs)) is not None:
             return [point for factor, _ in factors for point in self.zeros(factor, low, high)]
+        if (shared := self._shared_zeros(f, low, high)) is not None:
+            return shared
         if f.has(sp.Sum, sp.Integral, Gram):
             raise Unknown("The zeros of {0} were not located.", f)
         for kink in sp.preorder_traversal(f):
@@ -185,6 +188,27 @@ class Finder:
                 ]
         solved = self._solved(f, low, high)
         return self._by_monotony(f, low, high) if solved is None else solved
+
+    def _shared_zeros(self, f: sp.Expr, low: sp.Expr, high: sp.Expr) -> Points | None:
+        """A sum of terms of one sign is zero only where each term is."""
+        inside = self.inside(low, high)
+        if isinstance(f, Gram):
+            steady = not any(vector.has(self.x) for _, vector in f.args[0])
+            if steady and all(inside.signs(weight) == POSITIVE for weight, _ in f.args[0]):
+                return []
+            return self.zeros(f.as_matrix()[0], low, high) if f.order == 1 else None
+        if is_row_sum(f):
+            terms, parts = [f], list(islice(each_row(f.function, f.limits[0]), _MOST_LEVELS))
+        else:
+            terms = parts = sorted(f.args, key=sp.count_ops) if f.is_Add else []
+        if {sign for term in terms for sign in inside.signs(term)} >= {-1, 1}:
+            return None
+        for part in parts:
+            with suppress(Unknown):
+                points = self.zeros(part, low, high) + self.singular(part, low, high)
+                if all(self.local(left, 1).sign(part) for left in (low, *points)):
+                    return points
+        return None
 
     def _solved(self, f: sp.Expr, low: sp.Expr, high: sp.Expr) -> Points | None:
         """The zeros of a polynomial in x, or in one function of x that can be inverted."""
