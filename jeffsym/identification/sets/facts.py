@@ -1,0 +1,120 @@
+"""What is true of all the shares that a model can produce."""
+
+from functools import cached_property
+from random import Random
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+
+from jeffsym.calculus.linear import to_fmpq
+from jeffsym.calculus.region import Domain
+from jeffsym.identification.sets.elimination import Search
+from jeffsym.identification.sets.numbers import ends
+from jeffsym.identification.sets.problem import Case, Problem, within
+from jeffsym.identification.sets.ring import Poly, StuckError
+from jeffsym.identification.sets.system import (
+    ANY,
+    NEGATIVE,
+    POSITIVE,
+    ZERO,
+    Setting,
+    Signs,
+    System,
+    sign_of,
+)
+
+TARGET = sp.Dummy("target", real=True)
+
+_PATIENCE = 80
+_DRAWS = 120
+_WITNESSES = 40
+
+
+class _InhabitedError(Exception):
+    """The system has a solution."""
+
+
+class Facts:
+    """Proves signs of functions of the shares, by putting the cells in for them."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.ring = problem.ring(())
+        self.known: dict[sp.Expr, Signs] = {}
+
+    def signs(self, expr: sp.Expr) -> Signs:
+        """A set that holds each sign of `expr`, which may also hold TARGET, where it is defined."""
+        if expr not in self.known:
+            self.known[expr] = self._signs(expr)
+        return self.known[expr]
+
+    def _signs(self, expr: sp.Expr) -> Signs:
+        if (number := expr.xreplace(self.problem.atoms)).is_number:
+            return exact_sign(number)
+        signs = ZERO
+        for case, systems, witnesses in self._regions:
+            cells = dict(zip(self.problem.shares, case.cells, strict=True))
+            try:
+                top, bottom = self.ring.ratio(expr.xreplace({**cells, TARGET: case.target}))
+            except StuckError:
+                return ANY
+            for point in witnesses:
+                signs |= sign_of(top(*point) * bottom(*point))
+                if signs == ANY:
+                    return ANY
+            for sign in (NEGATIVE, POSITIVE):
+                if not signs & sign and not _is_ruled_out(systems, top * bottom, sign):
+                    signs |= sign
+        return signs
+
+    @cached_property
+    def _regions(self) -> list[tuple[Case, list[System], list[list[fmpq]]]]:
+        """Each case with its systems, and with some points that spare the search for a proof."""
+        setting, draws, regions = Setting(self.ring), self._draws(), []
+        limits = [each for entry in self.problem.constants.items() for each in within(*entry)]
+        for case in self.problem.cases:
+            limited = Case(case.target, case.cells, (*limits, *case.requirements))
+            systems = limited.region(setting, aimed=False)
+            inside = [point for point in draws if any(_holds(s, point) for s in systems)]
+            regions.append((case, systems, inside[:_WITNESSES]))
+        return regions
+
+    def _draws(self) -> list[list[fmpq]]:
+        random, region = Random(0), self.problem.constants + self.problem.unknowns
+        draws = []
+        for count in range(_DRAWS):
+            point: dict[sp.Symbol, Any] = {}
+            for symbol, domain in region.items():
+                domain = domain.subs(point)
+                value = (Domain() if domain.free_symbols else domain).sample(random, count % 3 > 0)
+                point[symbol] = sp.Rational(float(value))
+            draws.append([to_fmpq(point.get(symbol, 0)) for symbol in self.ring.symbols])
+        return draws
+
+
+def exact_sign(number: sp.Expr) -> Signs:
+    number = sp.expand(number)
+    if not (number.is_zero or number.is_positive or number.is_negative):
+        raise StuckError
+    return ZERO if number.is_zero else POSITIVE if number.is_positive else NEGATIVE
+
+
+def _holds(system: System, point: list[fmpq]) -> bool:
+    return all(sign_of(factor.poly(*point)) & signs for factor, signs in system.signs.items())
+
+
+def _is_ruled_out(systems: list[System], poly: Poly, sign: Signs) -> bool:
+    def finish(system: System) -> list[Any] | None:
+        if found := ends(system):
+            raise _InhabitedError
+        return found
+
+    search = Search(finish, _PATIENCE)
+    try:
+        for system in systems:
+            for part in system.where((poly, sign)):
+                search.answers(part)
+    except (_InhabitedError, StuckError):
+        return False
+    return True

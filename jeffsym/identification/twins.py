@@ -1,0 +1,230 @@
+"""Two points with one distribution: found in floats from many starts, then confirmed in balls."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import count, islice
+from random import Random
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import arb, arb_mat
+
+from jeffsym.calculus import balls
+from jeffsym.calculus.region import Point, Region
+from jeffsym.errors import UndecidedError
+from jeffsym.identification import sampling
+from jeffsym.identification.jets import BallJets, FloatJets
+from jeffsym.identification.observables import Look, Observables
+from jeffsym.identification.sites import Site, generic_points
+from jeffsym.timing import checkpoint, timed
+
+Named = dict[str, sp.Expr]
+Floats = Any
+
+_ROUNDS, _STARTS, _STEPS = 5, 24, 120
+_APART = 1e-2
+
+
+def find_twins(observables: Observables, rank: int) -> tuple[Named, Named] | None:
+    """Twins hold for every value of the constants, except those that bound the parameters."""
+    params = observables.likelihood.params
+    bounding = {symbol for domain in params.values() for symbol in domain.free_symbols}
+    held = observables.constants.needed_for(bounding & observables.constants.keys())
+    with suppress(UndecidedError), timed(0.25), np.errstate(all="ignore"):
+        for seed in range(_ROUNDS):
+            point = _round_point(held + params, Random(seed))
+            for near in _Fit(observables, point, seed).solutions():
+                if twin := _confirmed(observables, point, near, rank):
+                    return {s.name: v for s, v in point.items()}, {
+                        s.name: v for s, v in twin.items()
+                    }
+    return None
+
+
+def _round_point(region: Region, random: Random) -> dict[sp.Symbol, sp.Expr]:
+    """Short values that differ, and are not each other's mirror images, as far as they can be."""
+    point: dict[sp.Symbol, sp.Expr] = {}
+    steps = 20 if len(region) <= 7 else 100
+    unused: list[int] = []
+    for symbol, declared in region.items():
+        domain = sampling.ends_at(declared, point)
+        unused = unused or random.sample(range(steps // 10, steps // 2), steps * 2 // 5)
+        share = sp.Rational(random.choice((step := unused.pop(), steps - step)), steps)
+        if domain.discrete:
+            point[symbol] = domain.sample(random)
+        elif domain.bounded:
+            point[symbol] = sampling.along(domain.low, domain.high, share)
+        else:
+            low = domain.low if domain.low != -sp.oo else min(domain.high - 4, -2)
+            point[symbol] = low + 4 * share
+    return point
+
+
+def _looks(observables: Observables, point: Point, seed: int, draws: int) -> Iterator[Look]:
+    """The observables at several values of the constants, and at many outcomes for each."""
+    settings = generic_points(observables, [], point, seed)
+    for setting in islice(settings, 1 if observables.constants.keys() <= point.keys() else 3):
+        ticks = count()
+        yield from observables.looks(
+            setting, Random(f"outcomes {seed}"), lambda t=ticks: min(next(t), draws)
+        )  # type: ignore[misc]
+
+
+class _Fit:
+    """Levenberg and Marquardt's method from many starts at once, in unconstrained coordinates."""
+
+    def __init__(self, observables: Observables, point: Point, seed: int) -> None:
+        self.region, self.random = observables.likelihood.params, np.random.default_rng(seed)
+        self.fixed = {symbol: float(value) for symbol, value in point.items()}
+        self.size = len(self.region)
+        self.origin = np.array([self.fixed[symbol] for symbol in self.region])
+        grouped: dict[tuple[sp.Expr, ...], list[Point]] = {}
+        for look, exprs in _looks(observables, point, seed, 4 * self.size):
+            grouped.setdefault(exprs, []).append(look)
+            if len(grouped[exprs]) > 40 * self.size:
+                break
+        self.batches = [(exprs, self._columns(looks)) for exprs, looks in grouped.items()]
+        self.goal, slopes = (each[0] for each in self._observed(self.origin[None]))
+        self.weights = np.nan_to_num(1 / (np.linalg.norm(slopes, axis=1) + 1e-6))
+        self.used = np.isfinite(self.goal) & (self.weights > 0)
+
+    def _columns(self, looks: list[Point]) -> dict[sp.Symbol, Floats]:
+        chosen = [looks[i] for i in self.random.permutation(len(looks))[: 4 * self.size + 12]]
+        return {s: np.array([float(look[s]) for look in chosen]) for s in chosen[0]}
+
+    def _observed(self, points: Floats) -> tuple[Floats, Floats]:
+        values, slopes = [], []
+        moved = {symbol: points[:, [i]] for i, symbol in enumerate(self.region)}
+        for exprs, columns in self.batches:
+            shape = (len(points), len(next(iter(columns.values()))))
+            found = FloatJets(columns | moved, self.region.symbols).stacked(exprs, shape)
+            values.append(found[0].reshape(len(points), -1))
+            slopes.append(found[1].reshape(len(points), -1, self.size))
+        return np.concatenate(values, axis=1), np.concatenate(slopes, axis=1)
+
+    def _placed(self, free: Floats) -> Floats:
+        values: dict[sp.Symbol, Floats] = dict(self.fixed)
+        for i, (symbol, domain) in enumerate(self.region.items()):
+            low, high = (
+                FloatJets(values, ())(end)[0] if end.is_finite else None
+                for end in (domain.low, domain.high)
+            )
+            if low is not None and high is not None:
+                values[symbol] = low + (high - low) / (1 + np.exp(-free[..., i]))
+            elif low is not None or high is not None:
+                reach = np.exp(free[..., i])
+                values[symbol] = low + reach if high is None else high - reach
+            else:
+                values[symbol] = free[..., i]
+        return np.stack([values[symbol] for symbol in self.region], axis=-1)
+
+    def _misfit(self, free: Floats) -> tuple[Floats, Floats, Floats]:
+        points, nudge = self._placed(free), 1e-6
+        stretch = (
+            self._placed(free[:, None] + nudge * np.eye(self.size)) - points[:, None]
+        ) / nudge
+        values, slopes = self._observed(points)
+        errors = ((values - self.goal) * self.weights)[:, self.used]
+        slopes = (slopes * self.weights[:, None])[:, self.used] @ stretch.transpose(0, 2, 1)
+        cost = np.where(np.isfinite(slopes).all(axis=(1, 2)), (errors**2).sum(axis=1), np.nan)
+        return np.nan_to_num(cost, nan=np.inf), np.nan_to_num(errors), np.nan_to_num(slopes)
+
+    def solutions(self) -> Iterator[Floats]:
+        """Points away from the origin that seem to have its distribution."""
+        free = self.random.normal(size=(_STARTS, self.size)) * self.random.choice(
+            (1, 2), (_STARTS, 1)
+        )
+        damping, (cost, errors, slopes) = np.ones(_STARTS), self._misfit(free)
+        active = np.isfinite(cost)
+        for _ in range(_STEPS):
+            checkpoint()
+            solved = active & (cost < 1e-22)
+            points = self._placed(free[solved])
+            yield from points[(abs(points - self.origin) > _APART).any(axis=1)]
+            active &= ~solved & (damping < 1e8)
+            if not (rows := np.flatnonzero(active)).size:
+                return
+            trial = free[rows] - _damped_step(slopes[rows], errors[rows], damping[rows])
+            found = self._misfit(trial)
+            better = found[0] < cost[rows]
+            for held, new in zip((free, cost, errors, slopes), (trial, *found), strict=True):
+                held[rows[better]] = new[better]
+            damping[rows] *= np.where(better, 0.25, 5)
+
+
+def _damped_step(slopes: Floats, errors: Floats, damping: Floats) -> Floats:
+    left, sizes, right = np.linalg.svd(np.clip(slopes, -1e100, 1e100), full_matrices=False)
+    gains = sizes / (sizes**2 + damping[:, None] * 1e-2 + 1e-24)
+    step = np.einsum("skp,sk->sp", right, gains * np.einsum("smk,sm->sk", left, errors))
+    return step / np.maximum(1, abs(step).max(axis=1, keepdims=True) / 1.5)
+
+
+def _confirmed(observables: Observables, point: Point, near: Floats, rank: int) -> Point | None:
+    """The twin in exact numbers where it is rational, once Newton's method has closed the gap."""
+    params = observables.params
+    start = {**point, **{s: sp.Rational(float(v)) for s, v in zip(params, near, strict=True)}}
+    site = Site(observables, next(generic_points(observables, [], start)), 0, rank)
+    bits, flat = site.in_balls(lambda at: (at.bits, list(at.space.vectors)))
+    if rank == len(params) or len(flat) > len(params) - rank:
+        flat = []
+    start |= {params[i]: sp.Rational(round(100 * near[i]), 100) for i in flat}
+    looks = list(_looks(observables, point, _ROUNDS, 2 * len(params)))
+    if observables.switches:
+        looks += _looks(observables, start, _ROUNDS, len(params))
+    with balls.precision(bits):
+        twin = _polished(
+            looks, point, start, params, [s for i, s in enumerate(params) if i not in flat], bits
+        )
+    if twin is None or all(abs(twin[s] - point[s]) < _APART / 2 for s in params):
+        return None
+    region = observables.likelihood.params
+    return (
+        twin if all(d.subs(twin).condition(twin[s]) is sp.true for s, d in region.items()) else None
+    )
+
+
+def _polished(
+    looks: list[Look],
+    point: Point,
+    start: Point,
+    params: tuple[sp.Symbol, ...],
+    free: list[sp.Symbol],
+    bits: int,
+) -> Point | None:
+    def jets(values: Point, varied: list[sp.Symbol]) -> list[Any]:
+        walks = ((BallJets({**look, **values}, varied), exprs) for look, exprs in looks)
+        return [walk(expr) for walk, exprs in walks for expr in exprs]
+
+    goals = [value for value, _ in jets({s: point[s] for s in params}, [])]
+    values = {symbol: balls.enclose(start[symbol], {}) for symbol in params}
+    previous = arb(1)
+    for _ in range(bits.bit_length() + 4):
+        checkpoint()
+        pairs = [
+            (v - g, row)
+            for (v, row), g in zip(jets(values, free), goals, strict=True)
+            if v.is_finite() or g.is_finite()
+        ]
+        gap = sum((abs(error) for error, _ in pairs), arb(0))
+        if gap < arb(2) ** -(3 * bits // 4):
+            return {**point, **{s: _number(values[s]) if s in free else start[s] for s in params}}
+        if not gap < previous:
+            return None
+        previous = gap
+        slopes = arb_mat([[row.get(i, 0) for i in range(len(free))] for _, row in pairs])
+        errors = arb_mat([[error] for error, _ in pairs])
+        try:
+            step = (slopes.transpose() * slopes).solve(slopes.transpose() * errors)
+        except ZeroDivisionError:
+            return None
+        values |= {symbol: (values[symbol] - step[i, 0]).mid() for i, symbol in enumerate(free)}
+    return None
+
+
+def _number(value: arb) -> sp.Expr:
+    exact = value.mid().fmpq()
+    whole = Fraction(int(exact.p), int(exact.q))
+    short = whole.limit_denominator(10**18)
+    return sp.Rational(short) if abs(short - whole) < 1e-60 else balls.to_number(value, 30)
