@@ -105,7 +105,7 @@ def _inside(expr: sp.Basic) -> tuple[sp.Basic, ...]:
         return tuple(expr.upper_triangular() if expr.is_square and expr == expr.T else expr)
     if isinstance(expr, (sp.Integral, sp.Sum)):
         return (expr.function,)
-    return () if isinstance(expr, (Gram, Entry, Notation)) else tuple(expr.args)
+    return () if isinstance(expr, (Gram, Entry, sp.Indexed, Notation)) else tuple(expr.args)
 
 
 def _parts(expr: sp.Basic) -> list[sp.Expr]:

@@ -27,7 +27,7 @@ def negated(term: sp.Expr) -> sp.Expr:
 
 
 def is_letter(expr: sp.Basic) -> bool:
-    return bool(expr.is_Symbol or isinstance(expr, Entry))
+    return bool(expr.is_Symbol or isinstance(expr, Entry | sp.Indexed))
 
 
 def _letter_key(letter: sp.Expr) -> tuple[Any, ...]:

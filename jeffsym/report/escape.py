@@ -13,8 +13,33 @@ MATH |= {
     sign: f"\\{name}"
     for sign, name in zip(
         "∞≤≥≠≈∝∈×·±→↔⇒∂∫∑…∣⌊⌋⌈⌉{}∇",
-        "infty le ge ne approx propto in times cdot pm to leftrightarrow Rightarrow partial int sum "
-        "ldots mid lfloor rfloor lceil rceil { } nabla".split(),
+        [
+            "infty",
+            "le",
+            "ge",
+            "ne",
+            "approx",
+            "propto",
+            "in",
+            "times",
+            "cdot",
+            "pm",
+            "to",
+            "leftrightarrow",
+            "Rightarrow",
+            "partial",
+            "int",
+            "sum",
+            "ldots",
+            "mid",
+            "lfloor",
+            "rfloor",
+            "lceil",
+            "rceil",
+            "{",
+            "}",
+            "nabla",
+        ],
         strict=True,
     )
 }

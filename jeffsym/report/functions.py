@@ -36,7 +36,7 @@ def special(layout: "Layout", expr: Any) -> Box:
         case sp.Derivative():
             variables = [v for v, order in expr.variable_count for _ in range(order)]
             return _derivative(layout, expr.expr, variables)
-        case Entry():
+        case Entry() | sp.Indexed():
             return _entry(layout, expr)
         case Gram():
             transposed = dialect.scripts(dialect.name(Name("X")), above=dialect.sign("ᵀ"))
@@ -169,7 +169,7 @@ def _derivative(layout: "Layout", expr: sp.Expr, variables: Any) -> Box:
     return run([dialect.fraction(top, bottom), dialect.space(), operand], Binding.OPEN)
 
 
-def _entry(layout: "Layout", entry: Entry) -> Box:
+def _entry(layout: "Layout", entry: Entry | sp.Indexed) -> Box:
     dialect = layout.dialect
     column, row = entry.args[0].name, layout.small(entry.args[1])
     if dialect.as_typed:
@@ -178,7 +178,7 @@ def _entry(layout: "Layout", entry: Entry) -> Box:
     if name.tex or name.superscript:
         return dialect.scripts(dialect.group(dialect.name(name)), row)
     if name.subscript:
-        return dialect.name(name._replace(subscript=f"{name.subscript},{layout.names.text(ROW)}"))
+        return dialect.name(name._replace(subscript=f"{name.subscript},{row.code}"))
     return dialect.scripts(dialect.name(name), row)
 
 

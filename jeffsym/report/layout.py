@@ -121,6 +121,9 @@ class Layout:
         return self.minus(box) if parts.negative else box
 
     def _quotient(self, parts: arrange.Quotient) -> Box:
+        if parts.top_root and parts.bottom_root and not (parts.top or parts.bottom):
+            inside = self._quotient(arrange.Quotient(top=parts.top_root, bottom=parts.bottom_root))
+            return self.times([*self._factors(parts.number, [], []), self.dialect.root(inside)])
         above, below = parts.number, sp.S.One
         divided = parts.bottom or parts.bottom_root
         whole = is_long(above, 18) or (as_decimal(above) and (not divided or above.p > 9))
@@ -132,7 +135,7 @@ class Layout:
             return self.times(top)
         # Tall functions and integrals stand after a fraction rather than on top of it.
         trailing: list[Box] = []
-        while self.dialect.typeset and top and top[-1].height > 1 and not parts.top_root:
+        while self.dialect.typeset and top and top[-1].height > 1:
             trailing.insert(0, top.pop())
         if trailing and not top and any(box.height > 1 for box in bottom):
             top, trailing = trailing, []

@@ -1,13 +1,15 @@
 """The base of every result, and a document of several."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jeffsym.errors import ExportError
 from jeffsym.report.latex import as_latex, as_markdown
+from jeffsym.report.names import names
 from jeffsym.report.page import Section
 from jeffsym.report.terminal import WIDTH, as_text
 from jeffsym.steps import Step
@@ -16,13 +18,13 @@ from jeffsym.steps import Step
 class Explanation(str):
     """Text that a prompt shows unquoted and a notebook typesets."""
 
-    markdown: str
+    markdown: Callable[[], str]
 
     def __repr__(self) -> str:
         return str(self)
 
     def _repr_markdown_(self) -> str:
-        return self.markdown
+        return self.markdown()
 
 
 class Result:
@@ -48,7 +50,7 @@ class Result:
         return Document("", (Section("", self.steps + answer),), self.headline())
 
     def __str__(self) -> str:
-        return as_text("", [Section("", self.headline())], full=False)
+        return self.brief()
 
     def __repr__(self) -> str:
         return str(self)
@@ -56,21 +58,28 @@ class Result:
     def _repr_markdown_(self) -> str:
         return as_markdown("", [Section("", self.headline())], full=False)
 
+    def brief(self, width: int = WIDTH) -> str:
+        """The headline as text."""
+        return as_text("", [Section("", self.headline())], False, width)
+
     def explain(self, full: bool = False, width: int = WIDTH) -> Explanation:
         """The derivation, for a terminal or a notebook."""
         document = self.document()
-        text = Explanation(as_text(document.title, document.sections, full, width))
-        text.markdown = document.markdown(full)
+        with names(document.names):
+            text = Explanation(as_text(document.title, document.sections, full, width))
+        text.markdown = partial(document.markdown, full)
         return text
 
     def latex(self, full: bool = False, standalone: bool = False) -> str:
         """The derivation as a fragment to \\input, which needs amsmath, or as a whole document."""
         document = self.document()
-        return as_latex(document.title, document.sections, full, standalone)
+        with names(document.names):
+            return as_latex(document.title, document.sections, full, standalone)
 
     def markdown(self, full: bool = False) -> str:
         document = self.document()
-        return as_markdown(document.title, document.sections, full)
+        with names(document.names):
+            return as_markdown(document.title, document.sections, full)
 
     def json(self) -> str:
         """Every step and expression. `jeffsym.report.stored.from_json` reads it back."""
@@ -112,6 +121,7 @@ class Document(Result):
     sections: tuple[Section, ...]
     summary: tuple[Step, ...] = ()
     results: Mapping[str, Any] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -124,7 +134,11 @@ class Document(Result):
         return self
 
     def __str__(self) -> str:
-        return as_text(self.title, self.sections, full=False)
+        return str(self.explain())
+
+    def brief(self, width: int = WIDTH) -> str:
+        with names(self.names):
+            return super().brief(width)
 
     def _repr_markdown_(self) -> str:
         return self.markdown()

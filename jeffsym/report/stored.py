@@ -18,11 +18,11 @@ from jeffsym.report.text import plain
 from jeffsym.report.values import normalized
 from jeffsym.steps import Equation, Expected, Label, Partial, Step, Table
 
-VERSION = 1
+HEADER = {"format": "jeffsym", "version": 1}
 
 _RECORDS = {kind.__name__: kind for kind in (Document, Section, Step, Equation, Table, Domain)}
 _OURS = {kind.__name__: kind for kind in (Phi, Entry, Gram, Label, Expected, Partial, ExprCondPair)}
-_STRUCTURES = (sp.Integral, sp.Sum, sp.Product, sp.Derivative, sp.Tuple)
+_STRUCTURES = (sp.Integral, sp.Sum, sp.Product, sp.Derivative, sp.Tuple, sp.Indexed, sp.IndexedBase)
 _OPERATIONS = (sp.Add, sp.Mul, sp.Pow, sp.core.function.Application, sp.core.relational.Relational)
 
 
@@ -33,7 +33,7 @@ def as_json(document: Document) -> str:
         {"name": c.name, "values": c.floats.tolist(), "exact": list(map(writer.tree, c.exact))}
         for c in writer.columns
     ]
-    stored = {"format": "jeffsym", "version": VERSION, **body, "columns": columns}
+    stored = {**HEADER, **body, "columns": columns}
     return json.dumps(stored, ensure_ascii=False, allow_nan=False) + "\n"
 
 
@@ -41,8 +41,8 @@ def from_json(text: str | bytes) -> Document:
     """The document that `.json()` wrote."""
     try:
         stored = json.loads(text)
-        if (stored.pop("format"), stored.pop("version")) != ("jeffsym", VERSION):
-            raise ValueError(f"only version {VERSION} of the format is known")
+        if {key: stored.pop(key) for key in HEADER} != HEADER:
+            raise ValueError(f"only version {HEADER['version']} of the format is known")
         document = _Reader(stored.pop("columns")).value(stored)
         if not isinstance(document, Document):
             raise ValueError("it holds no document")

@@ -34,7 +34,7 @@ def _math(text: str) -> str:
 
 def tidied(code: str) -> str:
     """The code without the spaces that TeX does not need and a reader does not want."""
-    return re.sub(r" +(?=[ _^}),/']|\\,|$)", "", code)
+    return re.sub(r"(\\[a-zA-Z]+) (?=[ _^}()\],/'\\]|$)", r"\1", code)
 
 
 @dataclass(frozen=True)

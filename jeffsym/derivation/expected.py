@@ -1,0 +1,105 @@
+"""What each key of an `expected` table claims, for each kind of result."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from jeffsym.densities.check import Check
+from jeffsym.densities.density import Density
+from jeffsym.derivation.claims import same_family, same_propriety, same_value, stated
+from jeffsym.derivation.plan import as_list
+from jeffsym.derivation.summaries import answer, is_summary
+from jeffsym.errors import JeffsymError
+from jeffsym.notation.names import look_up
+
+if TYPE_CHECKING:
+    from jeffsym.derivation.story import Story
+    from jeffsym.model import Model
+
+
+def of_density(density: Density, quantities: dict[str, str], key: str, claim: Any) -> Check:
+    measure = density.measure
+    same = partial(same_value, claim=claim, region=measure.region, names=measure.names)
+    if is_summary(key):
+        return same(answer(density, key, quantities).value)
+    checks = {
+        "kernel": lambda: density.check(claim),
+        "family": lambda: same_family(density, claim),
+        "propriety": lambda: same_propriety(density, claim),
+        "mass": lambda: same(density.mass()),
+    }
+    return look_up(key, checks, "claims about a density")()
+
+
+def of_model(model: "Model", key: str, claim: Any) -> Check:
+    """A claim about the model, or about its Jeffreys prior."""
+    same = partial(_same_in, model, claim)
+    checks: dict[str, Callable[[], Check]] = {
+        "score": lambda: same(model.score().vector),
+        "fisher": lambda: same(model.fisher().matrix),
+        "error": lambda: _refused(model, claim),
+        "rank": lambda: same(model.identify().rank),
+        "identified": lambda: _identified(model, claim, True),
+        "unidentified": lambda: _identified(model, claim, False),
+    }
+    for about_prior in ("kernel", "family", "propriety", "mass"):
+        checks[about_prior] = lambda: of_density(model.jeffreys(), {}, key, claim)
+    return look_up(key, checks, "claims about a model")()
+
+
+def of_bounds(model: "Model", bounds: Any, key: str, claim: Any) -> Check:
+    checks = {
+        "lower": lambda: _same_in(model, claim, bounds.lower),
+        "upper": lambda: _same_in(model, claim, bounds.upper),
+        "sharp": lambda: stated(bounds.sharp == claim, bounds.sharp, claim),
+    }
+    return look_up(key, checks, "claims about bounds")()
+
+
+def _same_in(model: "Model", claim: Any, found: Any) -> Check:
+    declared = model.declared
+    names: Mapping[str, sp.Expr] = declared.region.by_name
+    found = found.xreplace(_by_name(found, names)) if hasattr(found, "xreplace") else found
+    return same_value(found, claim, declared.region, names)
+
+
+def _by_name(found: Any, names: Mapping[str, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+    """Bounds are in shares that bear the names of the counts."""
+    return {s: names[s.name] for s in found.free_symbols if s.is_Symbol and s.name in names}
+
+
+def _refused(model: "Model", claim: Any) -> Check:
+    try:
+        model.jeffreys()
+    except JeffsymError as error:
+        return stated(type(error).__name__ == claim, type(error).__name__, claim)
+    return stated(False, "a Jeffreys prior", claim)
+
+
+def _identified(model: "Model", claim: Any, wanted: bool) -> Check:
+    found = model.identify()
+    words = ("unidentified", "identified")
+    for function in as_list(claim):
+        if found.identifies(function) != wanted:
+            return stated(False, f"{function} {words[not wanted]}", f"that it is {words[wanted]}")
+    return stated(True, f"{', '.join(map(str, as_list(claim)))} {words[wanted]}", claim)
+
+
+def verdicts(story: "Story") -> list[tuple[str, bool, str]]:
+    """For each claim and each unsettled part: its place, whether it holds, and what was found."""
+    found = [("The derivation", False, str(problem)) for problem in story.problems]
+    for title, entry, subject in story.subjects:
+        for key, claim in entry.get("expected", {}).items():
+            try:
+                if subject is story.model:
+                    check = of_model(subject, key, claim)
+                elif isinstance(subject, Density):
+                    check = of_density(subject, story.quantities, key, claim)
+                else:
+                    check = of_bounds(story.model, subject, key, claim)
+                found.append((f"{title}: {key}", check.holds, str(check)))
+            except JeffsymError as error:
+                found.append((f"{title}: {key}", False, str(error)))
+    return found or [("The file", False, "It expects nothing. Add an [expected] table.")]
