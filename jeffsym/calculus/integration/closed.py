@@ -76,8 +76,6 @@ def _integral(algebra: Algebra, g: sp.Expr, weight: sp.Expr, over: Region) -> Va
             logarithm += algebra.convert_log(factor)
         else:
             integrand *= algebra.convert(factor)
-    if not over:
-        return Value(integrand, logarithm)
     values = []
     for gained, term in _by_exponential(integrand, over):
         found = _in_some_order(logarithm + gained, term, over)

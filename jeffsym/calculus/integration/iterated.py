@@ -50,6 +50,8 @@ def integrate_out(
 ) -> list[Value] | None:
     """∫ g exp(weight) over the domains of `symbols`, the last of them innermost."""
     algebra = weight.algebra
+    if not symbols:
+        return [Value(algebra.total(summands), weight) for summands in integrands]
     problems = [problem_in(symbol, weight) for symbol in symbols]
     nested = len(symbols) > 1 and not any(algebra.region[symbol].values for symbol in symbols)
     if nested and (points := grid(problems, _SMALL_GRID)):

@@ -22,7 +22,7 @@ class UnsplitError(UndecidedError):
         )
 
 
-def _switches(problem: Problem, atom: Atom) -> Iterator[Ratio]:
+def _switches_of(problem: Problem, atom: Atom) -> Iterator[Ratio]:
     """Functions whose zeros are where the atom may change branch."""
     convert = problem.algebra.convert
     if atom.head is sp.Abs:
@@ -37,6 +37,11 @@ def _switches(problem: Problem, atom: Atom) -> Iterator[Ratio]:
             yield convert(atom.expr.args[0])
         elif isinstance(atom.expr, sp.Min | sp.Max):
             yield from (convert(a - b) for a, b in combinations(atom.expr.args, 2))
+
+
+def switches(problem: Problem) -> list[Ratio]:
+    atoms = dict.fromkeys(problem.inner_atoms(problem.weight, *problem.integrands))
+    return [switch for atom in atoms for switch in _switches_of(problem, atom)]
 
 
 def _zeros(problem: Problem, function: Ratio) -> Iterator[Ratio]:
@@ -64,10 +69,10 @@ def _zeros(problem: Problem, function: Ratio) -> Iterator[Ratio]:
 def breakpoints(problem: Problem) -> list[Ratio]:
     """The points of the range, in order, at which some branch may change."""
     algebra = problem.algebra
-    atoms = dict.fromkeys(problem.inner_atoms(problem.weight, *problem.integrands))
-    switches = (switch for atom in atoms for switch in _switches(problem, atom))
     inside = []
-    for point in dict.fromkeys(zero for switch in switches for zero in _zeros(problem, switch)):
+    for point in dict.fromkeys(
+        zero for switch in switches(problem) for zero in _zeros(problem, switch)
+    ):
         ends = ((problem.low, 1), (problem.high, -1))
         gaps = [algebra.signs(side * (point - end)) for end, side in ends if end is not None]
         if any(gap <= ({-1} if problem.discrete else {-1, 0}) for gap in gaps):
