@@ -114,7 +114,8 @@ class Case:
     def _solve(self, zero: sp.Expr) -> None:
         """Eliminate a symbol that occurs only linearly: a late and real one by preference."""
         weights, _ = linear_form(zero)
-        for symbol in sorted(self.region.symbols[::-1], key=lambda s: bool(s.is_integer)):
+        preferred_last = sorted(self.region, key=lambda symbol: not symbol.is_integer)
+        for symbol in reversed(preferred_last):
             if symbol in weights and sum(unknown.has(symbol) for unknown in weights) == 1:
                 rest, term = multiplied_out(zero).as_independent(symbol, as_Add=True)
                 value = {symbol: -rest * symbol / term}

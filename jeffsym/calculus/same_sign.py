@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from math import gcd
 
 import sympy as sp
 from flint import arb
@@ -14,7 +15,8 @@ from jeffsym.calculus.region import Region
 Factors = list[tuple[sp.Expr, int]]
 SignsOf = Callable[[sp.Expr], frozenset[int]]
 
-_ALWAYS_POSITIVE = (sp.exp, sp.cosh, sp.erfc, sp.besselk, sp.uppergamma, sp.expint, Phi)
+_ALWAYS_POSITIVE = (sp.exp, sp.cosh, sp.erfc, Phi)
+_POSITIVE_WITH_LAST = (sp.besselk, sp.uppergamma, sp.expint)
 _POSITIVE_WITH_ARGUMENTS = (sp.gamma, sp.beta, sp.lowergamma, sp.factorial)
 _ODD_AND_RISING = (sp.sign, sp.atan, sp.sinh, sp.tanh, sp.erf, sp.asin, sp.asinh, sp.atanh)
 _LARGEST_TO_FACTOR = 400
@@ -74,6 +76,8 @@ def same_sign_factors(expr: sp.Expr, signs: SignsOf) -> Factors | None:
             return [(expr.base, 2)]
     elif isinstance(expr, _ALWAYS_POSITIVE):
         return []
+    elif isinstance(expr, _POSITIVE_WITH_LAST):
+        return [] if signs(expr.args[-1]) == {1} else None
     elif isinstance(expr, _POSITIVE_WITH_ARGUMENTS):
         return [] if all(signs(argument) == {1} for argument in expr.args) else None
     elif isinstance(expr, (sp.Abs, *_ODD_AND_RISING)):
@@ -123,6 +127,8 @@ def _exponentiated(expr: sp.Expr, signs: SignsOf) -> Factors | None:
     weights, constant = linear_form(expr)
     if not all(isinstance(u, sp.log) and signs(u.args[0]) == {1} for u in weights):
         return None
+    common = gcd(constant, *weights.values())
+    weights, constant = {u: weight // common for u, weight in weights.items()}, constant // common
     if max(map(abs, weights.values())) > (_HIGHEST_POWER if expr.free_symbols else 1000):
         return None
     above = sp.Mul(*(u.args[0] ** weight for u, weight in weights.items() if weight > 0))

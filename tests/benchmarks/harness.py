@@ -175,7 +175,7 @@ def compare(peer: str, ours: Mapping[str, float], theirs: Mapping[str, float], t
     if not ratios:
         return float("nan")
     print(
-        f"  on the {len(ratios)} that both got right, jeffsym is {geometric_mean(ratios):.1f} times "
+        f"  on the {len(ratios)} in common, jeffsym is {geometric_mean(ratios):.1f} times "
         f"as fast by geometric mean (median {median(ratios):.1f}, least {min(ratios):.2f})"
     )
     return geometric_mean(ratios)

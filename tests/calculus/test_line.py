@@ -241,6 +241,7 @@ def grid(given):
     [
         ("x/(1 + x^6 sin(x)^2)", P, Verdict.IMPROPER),
         ("1/(1 + x^2 sin(x)^2)", P, Verdict.PROPER),
+        ("exp(-x^2 - 1/Max(x, 0))", R, Verdict.IMPROPER),
         ("exp(-x^2 sin(x)^2)", P, Verdict.PROPER),
         ("exp(-x)/(2 + sin(x) + sin(sqrt(2) x))^2/x", P, Verdict.PROPER),
         ("exp(-x)/(x sin(x) - 1)^2", P, Verdict.PROPER),

@@ -8,20 +8,24 @@ import sympy as sp
 
 from jeffsym.calculus.asymptotics import elementary, special
 from jeffsym.calculus.asymptotics.elementary import DEFINITIONS, ELEMENTARY
-from jeffsym.calculus.asymptotics.row_sums import expand_row_sum
+from jeffsym.calculus.asymptotics.row_sums import expand_row_sum, simplest_total
 from jeffsym.calculus.asymptotics.scale import ONE, Monomial, Scale, logarithm
-from jeffsym.calculus.asymptotics.series import NotReal, NoValue, Phase, Ring, Series, TooShort
+from jeffsym.calculus.asymptotics.series import NotReal, Phase, Ring, Series, TooShort
 from jeffsym.calculus.cases import RELATIONS, Case, Hidden, Unknown
 from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.inequalities import multiplied_out
 from jeffsym.calculus.region import REAL
-from jeffsym.calculus.rows import Gram, is_row_sum
+from jeffsym.calculus.rows import ROW, Gram, is_row_sum
 from jeffsym.timing import checkpoint
 
 T = TypeVar("T")
 
 DEPTHS = (2, 4, 7, 12, 20)
 _FUNCTIONS = ELEMENTARY | special.SPECIAL
+
+
+class NoValue(Unknown):
+    """An expression is infinite on a whole interval."""
 
 
 @dataclass(frozen=True)
@@ -128,9 +132,27 @@ class Local:
         lead = self.lead(expr)
         return lead and Series(ring, lead[0].log())
 
+    def order(self, expr: sp.Expr) -> Monomial | None:
+        """A monomial whose ratio to |expr| stays away from 0 and ∞. None if `expr` is zero."""
+
+        def exponential(ring: Ring) -> Monomial | None:
+            size = self.log_size(expr, ring)
+            if size and any(self.scale.compare(error) > 0 for error in size.errors):
+                raise TooShort
+            return size and Monomial.exp(size.parts()[0])
+
+        return self.deepened(exponential)
+
+    def is_bounded(self, expr: sp.Expr) -> bool:
+        order = self.order(expr)
+        return order is None or self.scale.compare(order) <= 0
+
     def _log_size_of_power(self, power: sp.Pow, ring: Ring) -> Series | None:
         base, exponent = power.args
-        size = self.log_size(base, ring)
+        try:
+            size = self.log_size(base, ring)
+        except NoValue as infinite:
+            raise (infinite if self.sign(exponent) > 0 else Unknown(*infinite.args)) from None
         if size is None:
             sign = self.sign(exponent)
             if sign < 0:
@@ -160,8 +182,10 @@ class Local:
             return self._variable(ring)
         if not expr.has(x):
             if expr.has(sp.zoo, sp.nan) or expr in (sp.oo, -sp.oo):
-                raise NoValue("A coefficient has no finite value.")
-            return ring.constant(expr)
+                raise Unknown("A coefficient has no finite value.")
+            return ring.constant(
+                expr.replace(is_row_sum, simplest_total) if expr.has(ROW) else expr
+            )
         if expr.is_Add:
             return ring.sum([self.series(term, ring) for term in expr.args])
         if expr.is_Mul:

@@ -17,13 +17,16 @@ from numpy.typing import NDArray
 
 from jeffsym.calculus.asymptotics.scale import Monomial
 from jeffsym.calculus.asymptotics.series import Phase, Ring, Series
-from jeffsym.calculus.cases import Case, Hidden, Split, Unknown
-from jeffsym.calculus.region import Domain
+from jeffsym.calculus.cases import Case, Hidden, Split, Unknown, whole
+from jeffsym.calculus.inequalities import multiplied_out
+from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.rows import ROW, Column, Entry, Rows
 from jeffsym.calculus.same_sign import range_bounds
 from jeffsym.timing import checkpoint
 
 Expand = Callable[[sp.Expr, Case, int], Series]
+
+_MOST_WRITTEN = 12
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Group:
         return [Group(self.summand, self.columns, self.positions[part]) for part in (low, ~low)]
 
     def total(self, expr: sp.Expr, varying: dict[sp.Symbol, Column]) -> sp.Expr:
-        """The sum over these rows: exact for polynomials in the entries."""
+        """The sum over these rows: written out for polynomials, and for few distinct rows."""
         totals = []
         for term in sp.Add.make_args(expr):
             factor, part = (
@@ -83,6 +86,15 @@ class Group:
         if all(base in used and power.is_Integer and power > 0 for base, power in powers.items()):
             factors = [(_values(used[base]), int(power)) for base, power in powers.items()]
             return sp.Add(*(prod(v[i] ** k for v, k in factors) for i in self.positions.tolist()))
+        ranks = np.column_stack([_ranks(column)[self.positions] for column in used.values()])
+        _, firsts, counts = np.unique(ranks, axis=0, return_index=True, return_counts=True)
+        if len(firsts) <= _MOST_WRITTEN:
+            rows = (
+                {s: c.value(at) for s, c in used.items()} for at in self.positions[firsts].tolist()
+            )
+            return sp.Add(
+                *(n * part.xreplace(row) for n, row in zip(counts.tolist(), rows, strict=True))
+            )
         return Rows(tuple((s, self._chosen(column)) for s, column in used.items())).total(part)
 
     def _chosen(self, column: Column) -> Column:
@@ -103,6 +115,14 @@ def _ranks(column: Column) -> NDArray[np.intp]:
     distinct = sorted(set(zip(column.floats.tolist(), column.exact, strict=True)))
     rank = {value: at for at, (_, value) in enumerate(distinct)}
     return np.array([rank[value] for value in column.exact])
+
+
+@lru_cache(maxsize=64)
+def simplest_total(total: sp.Sum) -> sp.Expr:
+    """A sum over rows in the form that expansions give it, so that the two can cancel."""
+    group = Group.of(total)
+    summand, _, varying = group.generic(whole(Region()))
+    return group.total(multiplied_out(summand), varying)
 
 
 def expand_row_sum(total: sp.Sum, ring: Ring, expand: Expand) -> Series:

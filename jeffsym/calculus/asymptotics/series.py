@@ -20,10 +20,6 @@ class TooShort(Exception):
     """All the terms that were kept have cancelled."""
 
 
-class NoValue(Unknown):
-    """An expression is divided by zero on a whole interval."""
-
-
 class NotReal(Unknown):
     """A root or a logarithm of something negative."""
 
@@ -210,7 +206,7 @@ class Series:
         """self = monomial · coefficient · (1 + small)."""
         lead = self.lead()
         if lead is None:
-            raise NoValue("An expression is divided by zero, or its logarithm is taken at zero.")
+            raise Unknown("An expression is divided by zero, or its logarithm is taken at zero.")
         monomial, coefficient, rest = lead
         if positive and not self.case.has_sign(coefficient, POSITIVE):
             raise NotReal("A root or a logarithm is taken of something negative.")

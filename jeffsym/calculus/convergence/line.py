@@ -1,5 +1,6 @@
 """Convergence in one variable: at both ends, and at every singular point in between."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -8,8 +9,9 @@ import sympy as sp
 from jeffsym.calculus.asymptotics.local import Approach, Local
 from jeffsym.calculus.cases import POSITIVE, Case, Unknown, explore, whole
 from jeffsym.calculus.conditions import separating, simplify_condition
-from jeffsym.calculus.convergence.line_point import Finding, Periodic, examine, factors
+from jeffsym.calculus.convergence.line_point import Finding, Periodic, examine, factors, renamed
 from jeffsym.calculus.convergence.line_wording import describe, place, unsettled
+from jeffsym.calculus.convergence.named import Named, named_totals
 from jeffsym.calculus.convergence.outcome import Convergence, Verdict
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.roots.finder import Finder
@@ -102,6 +104,8 @@ def converges_on_line(kernel: sp.Expr, over: Region, given: Region) -> Convergen
     try:
         if domain.discrete:
             _summed(kernel, x, domain, ledger)
+        elif named_totals(kernel, x):
+            _bounded(kernel, x, domain, ledger)
         else:
             _integrated(kernel, x, domain, ledger)
         return ledger.closed(_trivial(constant, domain, ledger.base))
@@ -188,9 +192,34 @@ def _located(
     return located
 
 
+def _bounded(kernel: sp.Expr, x: sp.Symbol, domain: Domain, ledger: Ledger) -> None:
+    def compare(case: Case) -> tuple[Approach | None, list[Step]]:
+        """Where the mass is infinite, or None if it is finite, and why."""
+        named = Named.of(kernel, x, domain, case)
+        for approach in _ends(x, domain):
+            with suppress(Unknown):
+                if steps := named.divergence(approach):
+                    return approach, steps
+        if steps := named.convergence():
+            return None, steps
+        raise Unknown("No bound on the integrals in the kernel was found that settles its mass.")
+
+    for case, found in explore(compare, ledger.base):
+        if case.facts:
+            ledger.steps.append(step("cases", "Suppose that {0}.", case.condition()))
+        if isinstance(found, Unknown):
+            ledger.open.append(case.condition())
+            ledger.steps.append(unsettled(found))
+            continue
+        ledger.steps += found[1]
+        if found[0] is not None:
+            ledger.infinite.append(case.condition())
+            ledger.culprit = None if case.facts else found[0]
+
+
 def _summed(kernel: sp.Expr, n: sp.Symbol, domain: Domain, ledger: Ledger) -> None:
     """A sum is finite if each term is, and the integral over each tail is."""
-    x = sp.Dummy(n.name, real=True, positive=n.is_positive)
+    x = renamed(n, domain)
     kernel = kernel.xreplace({n: x})
     if not domain.bounded:
         text = (

@@ -7,13 +7,15 @@ from math import lcm
 
 import sympy as sp
 
-from jeffsym.calculus.asymptotics.local import Approach, Local
+from jeffsym.calculus.asymptotics.local import Approach, Local, NoValue
 from jeffsym.calculus.asymptotics.scale import Monomial, logarithm
-from jeffsym.calculus.asymptotics.series import NoValue, Ring, Series, TooShort
+from jeffsym.calculus.asymptotics.series import Ring, Series, TooShort
 from jeffsym.calculus.cases import POSITIVE, Case, Hidden, Split, Unknown
 from jeffsym.calculus.convergence import converges
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.steps import Step, step
+
+Powers = list[tuple[sp.Expr, sp.Expr]]
 
 WAVES = (sp.sin, sp.cos, sp.tan, sp.cot, sp.sec, sp.csc)
 _MOST_TERMS = 40
@@ -107,7 +109,7 @@ def _orders(size: Series, approach: Approach) -> tuple[sp.Expr | None, sp.Expr |
     return None, lead and lead[1] * lead[0].written(approach.t)
 
 
-def factors(kernel: sp.Expr, power: sp.Expr = sp.S.One) -> list[tuple[sp.Expr, sp.Expr]]:
+def factors(kernel: sp.Expr, power: sp.Expr = sp.S.One) -> Powers:
     """Pairs (base, constant power) such that |kernel| is the product of the |base|^power."""
     if kernel.is_Mul or isinstance(kernel, sp.Abs):
         return [pair for part in kernel.args for pair in factors(part, power)]
@@ -116,8 +118,14 @@ def factors(kernel: sp.Expr, power: sp.Expr = sp.S.One) -> list[tuple[sp.Expr, s
     return [(kernel, power)]
 
 
-def _product(pairs: list[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+def product(pairs: Powers) -> sp.Expr:
     return sp.Mul(*(sp.Abs(base) ** power for base, power in pairs))
+
+
+def renamed(symbol: sp.Symbol, domain: Domain) -> sp.Symbol:
+    """A real symbol for this domain that prints like `symbol`, and equals no user's symbol."""
+    positive = domain.low.is_positive or (domain.low.is_nonnegative and not domain.closed[0])
+    return sp.Symbol(symbol.name, real=True, positive=positive or None, own=True)
 
 
 @dataclass(frozen=True)
@@ -146,8 +154,8 @@ class Periodic:
         waves = [pair for pair in pairs if sp.Tuple(*pair).has(theta)]
         if sp.Tuple(*waves).has(x):
             return None
-        rest = _product([pair for pair in pairs if pair not in waves])
-        return cls(_product(waves), theta, 2 * sp.pi * lcm(*multiples), angles.pop(), rest)
+        rest = product([pair for pair in pairs if pair not in waves])
+        return cls(product(waves), theta, 2 * sp.pi * lcm(*multiples), angles.pop(), rest)
 
     def is_integrable(self, case: Case) -> bool:
         over = Region({self.theta: Domain(sp.S.Zero, self.period)})
@@ -201,7 +209,7 @@ def _by_bounded_waves(
     ]
     if len(rest) == len(pairs):
         return None
-    finding = examine(bound := _product(rest), approach, domain, case)
+    finding = examine(bound := product(rest), approach, domain, case)
     text = "Sines and cosines are at most 1, so the kernel is at most {0}."
     return _through(finding, step("bounded-factor", text, bound)) if finding.finite else None
 
@@ -214,7 +222,7 @@ def _by_terms(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) -
         return None
     total, power = max(sums, key=lambda pair: (pair[0].has(*WAVES), sp.count_ops(pair[0])))
     others = [pair for pair in pairs if pair != (total, power)]
-    parts = [_product([*others, (term, power)]) for term in total.args]
+    parts = [product([*others, (term, power)]) for term in total.args]
     inside = case.including(x, domain)
     same_sign = len({sign for term in total.args for sign in inside.signs(term)} - {0}) == 1
     divergent, unsettled = [], False

@@ -27,7 +27,7 @@ def place(approach: Approach) -> Step:
     return step("place", "{0} → {1}" + side, approach.x, approach.point)
 
 
-def _at(approach: Approach, rule: str, text: str, *values: object) -> Step:
+def at(approach: Approach, rule: str, text: str, *values: object) -> Step:
     """A sentence that starts with the place. Its own values are numbered from 2."""
     where = place(approach)
     return step(rule, f"As {where.text}, {text}", *where.values, *values)
@@ -36,11 +36,11 @@ def _at(approach: Approach, rule: str, text: str, *values: object) -> Step:
 def describe(approach: Approach, leaves: Leaves, finite: sp.Basic | None) -> list[Step]:
     """`finite` is the exact condition for finite mass here, if there is one."""
     if len(leaves) == 1:
-        return _argument(approach, leaves[0][1])
+        return argument(approach, leaves[0][1])
     generic = [found for case, found in leaves if all(signs != ZERO for _, signs in case.facts)]
     first = generic[0] if generic else None
     table = Table(("case", "order", "test", "mass"), tuple(_row(*leaf) for leaf in leaves))
-    steps = [_at(approach, "cases", "the size of the kernel depends on the constants.")]
+    steps = [at(approach, "cases", "the size of the kernel depends on the constants.")]
     if isinstance(first, Finding) and all(_same_order(first, found) for found in generic):
         steps = _behavior(approach, first)
         if first.power is not None and finite is not None and len(leaves) <= 3:
@@ -92,21 +92,21 @@ def _behavior(approach: Approach, found: Finding) -> list[Step]:
         text, values = f"the logarithm of {subject} is asymptotic to {{2}}.", (found.log_order,)
     else:
         text, values = subject + " is compared with the standard integrals.", ()
-    return [*found.argument, _at(approach, "leading-behavior", text, *values)]
+    return [*found.argument, at(approach, "leading-behavior", text, *values)]
 
 
-def _argument(approach: Approach, found: Finding | Unknown) -> list[Step]:
+def argument(approach: Approach, found: Finding | Unknown) -> list[Step]:
     if isinstance(found, Unknown):
-        return [_at(approach, "unsettled", "the mass is not settled."), unsettled(found)]
+        return [at(approach, "unsettled", "the mass is not settled."), unsettled(found)]
     mass = f"so the mass there is {_word(found.finite)}."
     if found.order == 1 and found.finite and not found.argument:
-        return [_at(approach, "leading-behavior", f"the kernel is bounded, {mass}")]
+        return [at(approach, "leading-behavior", f"the kernel is bounded, {mass}")]
     if found.test is Test.VANISHES:
-        return [_at(approach, "leading-behavior", f"the kernel is zero, {mass}")]
+        return [at(approach, "leading-behavior", f"the kernel is zero, {mass}")]
     if found.test is Test.NO_VALUE:
-        return [_at(approach, "leading-behavior", f"the kernel has no finite value, {mass}")]
+        return [at(approach, "leading-behavior", f"the kernel has no finite value, {mass}")]
     if found.test is Test.COMPARISON:
-        return [*found.argument, _at(approach, "comparison", f"the mass is {_word(found.finite)}.")]
+        return [*found.argument, at(approach, "comparison", f"the mass is {_word(found.finite)}.")]
     if found.test is Test.POWER:
         side = "below" if found.finite == approach.is_infinite else "above"
         test = step("power-test", f"The power {{0}} is {side} −1, {mass}", found.power)

@@ -313,6 +313,8 @@ class Finder:
 
     def _root(self, f: sp.Expr, low: sp.Expr, high: sp.Expr) -> sp.Expr:
         """The one root of f in this bracket."""
+        if low == high:
+            return low
         for guess in isolation.simple_numbers(low, high):
             if self.case.signs(f.xreplace({self.x: guess})) == ZERO:
                 return guess

@@ -91,7 +91,7 @@ def narrowed(f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, rising: int)
 
 def simple_numbers(low: sp.Expr, high: sp.Expr) -> Iterator[sp.Expr]:
     """Fractions and fractions of π in a tight bracket: guesses at an exact root."""
-    if low.is_Rational and high.is_Rational:
+    if low.is_Rational and high.is_Rational and abs(low) + abs(high) < 10**12:
         for unit in (sp.S.One, sp.pi):
             nearest = Fraction(float((low + high) / 2 / unit)).limit_denominator(1000)
             guess = sp.Rational(nearest.numerator, nearest.denominator) * unit
