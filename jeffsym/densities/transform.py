@@ -1,0 +1,120 @@
+"""The same measure in new parameters."""
+
+from collections.abc import Mapping
+from dataclasses import replace as updated
+
+import sympy as sp
+
+from jeffsym.calculus.maps import Change, is_bloated
+from jeffsym.calculus.region import Domain, Region, declare
+from jeffsym.calculus.tidy import split_constant, tidy
+from jeffsym.densities.measure import Measure
+from jeffsym.errors import ModelError
+from jeffsym.information.reparameterize import (
+    described,
+    established,
+    former,
+    read_equations,
+)
+from jeffsym.notation.names import listed
+from jeffsym.report.text import plain
+from jeffsym.steps import Equation, Label, Partial, Step, equation, step
+
+
+def transform(
+    measure: Measure, equations: object, replace: object = None
+) -> tuple[Measure, tuple[Step, ...]]:
+    """The measure in the new parameters, and the steps that this adds."""
+    named, old = read_equations(equations, replace, measure)
+    if measure.states:
+        return _relabeled(measure, named, old)
+    change = established(named, old, measure.params, measure.constants)
+    moved = _moved(measure, change)
+    steps = (described(change), _density_rule(measure, moved, change))
+    return moved, (*steps, _invariance(moved, change)) if measure.is_jeffreys else steps
+
+
+def _moved(measure: Measure, change: Change) -> Measure:
+    density = change.carry(measure.kernel) * change.jacobian
+    constant, kernel = split_constant(density, change.over.symbols, change.region)
+    if is_bloated(kernel, density):
+        constant, kernel = sp.S.One, density
+    return updated(
+        measure,
+        kernel=kernel,
+        constant=measure.constant * constant,
+        params=change.over,
+        replaced=former(measure.replaced, change),
+        prior=measure.prior and _moved(measure.prior, change),
+    )
+
+
+def _sides(change: Change) -> tuple[list[sp.Symbol], list[sp.Symbol]]:
+    return [x for x, _ in change.backward], [u for u, _ in change.forward]
+
+
+def _density_rule(before: Measure, after: Measure, change: Change) -> Step:
+    old, new = _sides(change)
+    stretch = Partial(*old, *new) if len(old) == 1 else Label("det", "", sp.Symbol("J"))
+    size = sp.Abs(stretch, evaluate=False)
+    forms = [Label("pi", "", *after.params), Label("pi", "", *before.params) * size]
+    shown: list[Equation] = [equation(size, change.jacobian)]
+    if len(old) == 1:
+        slope = abs(change.forward[0][1].diff(*old))
+        in_old = split_constant(before.kernel / tidy(slope, before.region), old, before.region)[1]
+        forms += [in_old] * (in_old.has(*old) and sp.count_ops(in_old) < sp.count_ops(after.kernel))
+    else:
+        slopes = sp.Matrix([value for _, value in change.backward]).jacobian(new)
+        slopes = slopes.applyfunc(lambda entry: tidy(entry, change.region))
+        shown.insert(0, equation(sp.Symbol("J"), sp.ImmutableMatrix(slopes)))
+    return step(
+        "jacobian",
+        "To keep the mass of every set, the density is multiplied by the Jacobian of the inverse",
+        show=[*shown, equation(*forms, after.kernel, relation="∝")],
+    )
+
+
+def _invariance(after: Measure, change: Change) -> Step:
+    old, new = _sides(change)
+    value = (after.constant * after.kernel) ** 2
+    if len(after.params) == 1:
+        chain = Label("I", "", *new), Label("I", "", *old) * Partial(*old, *new) ** 2
+    else:
+        before = [*after.params.without(new), *old]
+        stretch = Partial(*old, *new) if len(old) == 1 else Label("det", "", sp.Symbol("J"))
+        det_new, det_old = (Label("det", "", Label("I", "", *xs)) for xs in (after.params, before))
+        chain = det_new, det_old * stretch**2
+    return step(
+        "jeffreys-invariance",
+        "By the chain rule the score takes the Jacobian once, so the information takes it twice. "
+        "The Jeffreys prior derived afresh in {0} is the square root of this, and so is the same "
+        "measure",
+        after.params.symbols,
+        show=[equation(*chain, value)],
+    )
+
+
+def _relabeled(
+    measure: Measure, named: Mapping[str, sp.Expr], old: list[sp.Symbol]
+) -> tuple[Measure, tuple[Step, ...]]:
+    """A finite measure keeps its weights, and only its points move."""
+    places = dict(zip(old, named, strict=True))
+    functions = [named[places[x]] if x in places else x for x in measure.params]
+    points = [dict(zip(measure.params, point, strict=True)) for point, _ in measure.states]
+    images = [tuple(f.xreplace(point) for f in functions) for point in points]
+    real = all(value.is_number and value.is_real for image in images for value in image)
+    if not real or len(set(images)) < len({point for point, _ in measure.states}):
+        raise ModelError(
+            f"{plain(tuple(named.values()))} is not one-to-one and finite on the states of "
+            f"{listed(measure.params)}. Ask for summaries of the function instead."
+        )
+    domains = [Domain.listing(values) for values in zip(*images, strict=True)]
+    params = Region(
+        (declare(places[x], domain) if x in places else x, domain)
+        for x, domain in zip(measure.params, domains, strict=True)
+    )
+    states = tuple(zip(images, (weight for _, weight in measure.states), strict=True))
+    definitions = tuple(equation(params.by_name[name], expr) for name, expr in named.items())
+    told = step("relabel-states", "Let {0}. Each state keeps its probability.", definitions)
+    moved = updated(measure, kernel=sp.S.One, params=params, states=states, replaced=(), prior=None)
+    return moved, (told,)

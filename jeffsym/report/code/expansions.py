@@ -1,0 +1,135 @@
+"""Series to use where the terms of a function of one variable cancel in floating point.
+
+Ball arithmetic measures both the digits that cancel and the error of the series. The series
+takes over where its error is the smaller one.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import inf
+
+import sympy as sp
+
+from jeffsym.calculus import asymptotics
+from jeffsym.calculus.balls import evaluate
+from jeffsym.calculus.functions import Phi
+from jeffsym.calculus.maps.monotone import guards, is_infinite
+from jeffsym.calculus.region import Domain, Region
+from jeffsym.errors import OutOfTimeError
+from jeffsym.timing import checkpoint, timed
+
+_ROUNDING = 1e-15
+_HARMLESS = 1e3
+"""Cancellation by up to this factor needs no series."""
+_HALVINGS = (*range(1, 12), *range(12, 32, 2))
+_TERM_COUNTS = (8, 5, 3, 1)
+# Libraries lose these, to overflow or to their own cutoffs, as the argument grows.
+_FRAGILE = (sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma)
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """Where `near` holds, the function is lead · (1 + rest). `edge` is a point there."""
+
+    near: sp.Basic
+    edge: sp.Expr
+    lead: sp.Expr
+    rest: sp.Expr
+
+
+def cancelling_sums(expr: sp.Expr) -> list[sp.Expr]:
+    """The sums that may cancel, except those that log1p and expm1 take care of."""
+    return [total for total in expr.atoms(sp.Add) if not _is_benign(total)]
+
+
+def _is_benign(total: sp.Expr) -> bool:
+    if all(term.is_nonnegative for term in total.args) or total.is_polynomial():
+        return True
+    number, rest = total.as_coeff_Add()
+    scale, core = rest.as_coeff_Mul()
+    return bool(abs(number) == abs(scale)) and isinstance(core, sp.exp | Phi)
+
+
+def is_delicate(expr: sp.Expr) -> bool:
+    return bool(cancelling_sums(expr)) or expr.has(*_FRAGILE)
+
+
+def expansions(expr: sp.Expr, x: sp.Symbol, domain: Domain) -> list[Expansion]:
+    """One for each end or removable singularity at which the positive `expr` loses digits."""
+    found = []
+    for anchor, sides, reach in _anchors(expr, x, domain):
+        try:
+            with timed(0.3):
+                expansion = _expansion(expr, x, anchor, sides, reach)
+        except OutOfTimeError:
+            continue
+        found.append(expansion)
+    return [expansion for expansion in found if expansion]
+
+
+def _anchors(
+    expr: sp.Expr, x: sp.Symbol, domain: Domain
+) -> Iterator[tuple[sp.Expr, tuple[int, ...], sp.Expr]]:
+    """Each point to expand at, the sides from which x comes, and how far the next one is."""
+    zeros = {
+        root
+        for guard, _ in guards(expr)
+        if guard.is_polynomial(x)
+        for root in sp.Poly(guard, x).ground_roots()
+        if root.is_real and domain.low < root < domain.high
+    }
+    points = [domain.low, *sorted(zeros), domain.high]
+    for place, point in enumerate(points):
+        sides = tuple(s for s in (1, -1) if 0 <= place + s < len(points))
+        if is_infinite(point):
+            reach = 1 + max((abs(p) for p in points if not is_infinite(p)), default=0)
+        else:
+            reach = min(2, *(abs(points[place + side] - point) for side in sides)) / sp.S(2)
+        yield point, sides, reach
+
+
+def _expansion(
+    expr: sp.Expr, x: sp.Symbol, anchor: sp.Expr, sides: tuple[int, ...], reach: sp.Expr
+) -> Expansion | None:
+    def points(halvings: int) -> list[sp.Expr]:
+        if is_infinite(anchor):
+            return [-sides[0] * reach * 2**halvings]
+        return [anchor + side * reach / 2**halvings for side in sides]
+
+    if not _amplification(expr, x, points(_HALVINGS[-1])[0]) > _HARMLESS:
+        return None
+    found = (asymptotics.series(expr, x, anchor, sides[0], Region(), n) for n in _TERM_COUNTS)
+    if not (terms := next((terms for terms in found if terms), None)):
+        return None
+    lead = sp.Mul(*terms[0])
+    rest = sp.Add(*(sp.N(c / terms[0][0], 17) * (m / terms[0][1]) for c, m in terms[1:]))
+
+    def is_better(halvings: int) -> bool:
+        checkpoint()
+        return all(
+            _size(lead * (1 + rest) / expr - 1, x, at) < _ROUNDING * _amplification(expr, x, at)
+            for at in points(halvings)
+        )
+
+    start = next((k for k in _HALVINGS if is_better(k) and is_better(k + 2)), None)
+    if start is None:
+        return None
+    edge = points(start)[0]
+    if len(sides) == 2:
+        return Expansion(abs(x - anchor) < edge - anchor, edge, lead, rest)
+    return Expansion(x < edge if sides[0] == 1 else x > edge, edge, lead, rest)
+
+
+def _size(expr: sp.Expr, x: sp.Symbol, at: sp.Expr) -> float:
+    value = evaluate(expr, {x: at}, digits=3)
+    return float(abs(value).upper()) if value.is_finite() else inf
+
+
+def _amplification(expr: sp.Expr, x: sp.Symbol, at: sp.Expr) -> float:
+    """By what factor rounding errors grow when `expr` is computed as it is written."""
+    sizes = [
+        _size(sp.Add(*(abs(term / total) for term in total.args)), x, at)
+        for total in cancelling_sums(expr)
+    ]
+    sizes += [_size(node.args[-1], x, at) for node in expr.atoms(*_FRAGILE)]
+    return min(max([1.0, *sizes]), 1 / _ROUNDING / 10)
