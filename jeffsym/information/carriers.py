@@ -7,11 +7,12 @@ from itertools import islice, product
 import numpy as np
 import sympy as sp
 
-from jeffsym.calculus.algebra import Ratio
-from jeffsym.calculus.algebra.elementary import log
+from jeffsym.calculus.algebra import Atom, Ratio
+from jeffsym.calculus.algebra.elementary import exp, log
 from jeffsym.calculus.algebra.ratio import Bounds
 from jeffsym.calculus.algebra.special import loggamma
 from jeffsym.calculus.integration.iterated import Method, integrate_out
+from jeffsym.calculus.region import Domain, Region
 from jeffsym.information.blocks import Block, Blocks, Part
 from jeffsym.information.masses import central_pair, log_mass, log_mass_at
 from jeffsym.timing import checkpoint
@@ -27,15 +28,15 @@ def carriers(model: Blocks) -> Iterator[Carrier]:
     """Candidates that passed a quick test, likeliest first."""
     if any(model.algebra.region[x].discrete for part in model.parts for x in part.symbols):
         yield from _from_masters(model)
-        yield from _with_free_exponents(model)
+        yield from _with_unknowns(model)
     else:
-        yield from _with_free_exponents(model)
+        yield from _with_unknowns(model)
         yield from _from_masters(model)
     if len(model.parts) == 1 == len(model.parts[0].symbols):
         yield from _polynomial(model)
 
 
-def _usual_factors(part: Part, x: sp.Symbol) -> list[sp.Expr]:
+def _usual_factors(part: Part, x: sp.Symbol, params: Region) -> list[sp.Expr]:
     """The factors that the master integrals and sums on such a domain carry, as logarithms."""
     algebra = part.weight.algebra
     domain = algebra.region[x]
@@ -67,7 +68,12 @@ def _usual_factors(part: Part, x: sp.Symbol) -> list[sp.Expr]:
     if low.is_nonnegative and low != 0:
         distances.append(x)
     halves = [sp.Rational(k, 2) for k in (-2, 2, -1, 4, 1, -3, -4, 3, 6)]
-    factors += [k * sp.log(d) for k in halves for d in distances]
+    shapes = [
+        c - 1
+        for c in algebra.region.only(part.weight.symbols - set(part.symbols))
+        if c not in params
+    ]
+    factors += [k * sp.log(d) for k in (*halves, *shapes) for d in distances]
     if domain.bounded:
         factors += [k * sp.log((x - low) * (high - x)) for k in halves[:3]]
     return factors
@@ -77,7 +83,7 @@ def _from_masters(model: Blocks) -> Iterator[Carrier]:
     pair = central_pair(model.likelihood)
     gaps: list[dict[sp.Expr, float]] = []
     for part in model.parts:
-        options = [_usual_factors(part, x) for x in part.symbols]
+        options = [_usual_factors(part, x, model.likelihood.params) for x in part.symbols]
         joint = islice(product(*options), _MOST_JOINT if len(options) > 1 else None)
         gaps.append({})
         for factor in dict.fromkeys(sp.Add(*terms) for terms in joint):
@@ -98,43 +104,73 @@ def _from_masters(model: Blocks) -> Iterator[Carrier]:
             yield carrier
 
 
-def _with_free_exponents(model: Blocks) -> Iterator[Carrier]:
-    """x^(α-1), or Γ(x + α)/x! for a count, with each α solved from the closed mass."""
+def _power(domain: Domain, x: Ratio, alpha: Ratio) -> Ratio | None:
+    """x^(α-1), or Γ(x + α)/x! for a count."""
+    if domain.low != 0 or domain.high != sp.oo:
+        return None
+    return loggamma(x + alpha) - loggamma(x + 1) if domain.integer else (alpha - 1) * log(x)
+
+
+def _decay(domain: Domain, x: Ratio, beta: Ratio) -> Ratio | None:
+    """exp(-βx), exp(-βx²) on the whole line, or β^x/x! for a count."""
+    if domain.high != sp.oo or (domain.integer and domain.low != 0):
+        return None
+    if domain.integer:
+        return x * log(beta) - loggamma(x + 1)
+    return -beta * (x * x if domain.low == -sp.oo else x)
+
+
+def _with_unknowns(model: Blocks) -> Iterator[Carrier]:
+    """Factors with a positive unknown for each variable, solved from the closed mass."""
     algebra = model.algebra
-    unknowns, factors, total = [], [], algebra.zero
-    for part in model.parts:
-        factors.append(algebra.zero)
-        for x in part.symbols:
-            domain, value = algebra.region[x], algebra.convert(x)
-            if domain.low == 0 and domain.high == sp.oo:
-                unknowns.append(algebra.variable(sp.Dummy(real=True), Bounds(algebra.zero)))
-                alpha = unknowns[-1].value
-                count = domain.integer and loggamma(value + alpha) - loggamma(value + 1)
-                factors[-1] += count or (alpha - 1) * log(value)
+    for form in (_power, _decay):
+        unknowns, factors = [], []
+        for part in model.parts:
+            own = [
+                algebra.variable(sp.Dummy(real=True), Bounds(algebra.zero)) for _ in part.symbols
+            ]
+            pairs = zip(part.symbols, own, strict=True)
+            terms = (form(algebra.region[x], algebra.convert(x), c.value) for x, c in pairs)
+            factors.append(algebra.total(filter(None, terms)))
+            unknowns += own
+        try:
+            solved = _solved(model, factors, unknowns) if any(factors) else None
+        except ZeroDivisionError:
+            continue
+        if solved and any(solved):
+            yield tuple(map(algebra.express_sum, solved))
+
+
+def _solved(model: Blocks, factors: list[Ratio], unknowns: list[Atom]) -> list[Ratio] | None:
+    algebra, params = model.algebra, model.likelihood.params
+    total = algebra.zero
+    for part, factor in zip(model.parts, factors, strict=True):
         mass = integrate_out(
-            part.weight + factors[-1], [[algebra.one]], part.symbols, Method(checked=False)
+            part.weight + factor, [[algebra.one]], part.symbols, Method(checked=False)
         )
         if mass is None or not mass[0].factor:
-            return
+            return None
         total += mass[0].scale + log(mass[0].factor)
-    params = frozenset(model.likelihood.params)
-    slopes = (algebra.reduced(algebra.diff(total, p)).numerator for p in model.likelihood.params)
+    slopes = (algebra.reduced(algebra.diff(total, p)).numerator for p in params)
     equations = [c for slope in slopes for c in slope.collect(slope.atoms_in(params)).values()]
     for unknown in unknowns:
-        lines = (equation.polynomial_in(unknown) or [] for equation in equations)
-        line = next((line for line in lines if len(line) == 2), None)
-        solution = {unknown.expr: -line[0] / line[1] if line else algebra.one}
-        try:
-            equations = [algebra.substitute(equation, solution) for equation in equations]
-            factors = [algebra.substitute(factor, solution) for factor in factors]
-        except ZeroDivisionError:
-            return
-    if any(factors) and not any(equations):
-        yield tuple(map(_written, factors))
+        roots = (_root(equation, unknown) for equation in equations)
+        solution = {unknown.expr: next((root for root in roots if root is not None), algebra.one)}
+        equations = [algebra.substitute(equation, solution) for equation in equations]
+        factors = [algebra.substitute(factor, solution) for factor in factors]
+    return None if any(equations) else factors
 
 
-def _written(factor: Ratio) -> sp.Expr:
-    return factor.algebra.express_sum(factor)
+def _root(equation: Ratio, unknown: Atom) -> Ratio | None:
+    """Of an equation with a factor that is linear in the unknown, or in its logarithm."""
+    for factor, _ in equation.factored()[1] if equation else ():
+        atoms = factor.atoms_in(unknown.symbols)
+        line = factor.coefficients(atoms[0]) or [] if len(atoms) == 1 else []
+        if len(line) == 2 and atoms[0] is unknown and line[0]:
+            return -line[0] / line[1]
+        if len(line) == 2 and atoms[0].value == log(unknown.value):
+            return exp(-line[0] / line[1])
+    return None
 
 
 def _polynomial(model: Blocks) -> Iterator[Carrier]:

@@ -1,6 +1,6 @@
 """The information of one row: by cells, by score identities or by integration, cheapest first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,7 +9,7 @@ import sympy as sp
 from jeffsym.calculus.algebra import Algebra, Ratio
 from jeffsym.calculus.algebra.elementary import log
 from jeffsym.calculus.integration.closed import told
-from jeffsym.calculus.integration.iterated import Method, integrate_out
+from jeffsym.calculus.integration.iterated import Method, Summands, integrate_out
 from jeffsym.calculus.integration.problem import Note, added
 from jeffsym.calculus.region import Domain
 from jeffsym.calculus.tidy import is_zero
@@ -54,9 +54,9 @@ def row_information(likelihood: Likelihood) -> RowInformation:
     return _joined(likelihood, found)
 
 
-def _symmetric(algebra: Algebra, size: int, upper: list[Ratio]) -> sp.ImmutableMatrix:
+def _symmetric(algebra: Algebra, size: int, upper: Sequence[Summands]) -> sp.ImmutableMatrix:
     pairs = ((j, k) for j in range(size) for k in range(j, size))
-    entries = dict(zip(pairs, map(algebra.express, upper), strict=True))
+    entries = dict(zip(pairs, map(algebra.writer.write_terms, upper), strict=True))
     return sp.ImmutableMatrix(
         size, size, [entries[min(j, k), max(j, k)] for j in range(size) for k in range(size)]
     )
@@ -65,7 +65,9 @@ def _symmetric(algebra: Algebra, size: int, upper: list[Ratio]) -> sp.ImmutableM
 def _of_cells(likelihood: Likelihood) -> RowInformation:
     """Σ ∂P ∂Pᵀ / P over the cells."""
     algebra, params = Algebra(likelihood.given), likelihood.params.symbols
-    upper = {(j, k): algebra.zero for j in range(len(params)) for k in range(j, len(params))}
+    upper: dict[tuple[int, int], list[Ratio]] = {
+        (j, k): [] for j in range(len(params)) for k in range(j, len(params))
+    }
     sizes = likelihood.group_sizes or (sp.S.One,) * len(likelihood.groups)
     for group, size in zip(likelihood.groups, sizes, strict=True):
         for cell in filter(None, (algebra.convert(probability) for _, probability in group)):
@@ -73,7 +75,7 @@ def _of_cells(likelihood: Likelihood) -> RowInformation:
             slopes = {j: d for j, p in enumerate(params) if (d := algebra.diff(cell, p))}
             scaled = {j: algebra.convert(size) * slope / cell for j, slope in slopes.items()}
             for j, k in ((j, k) for j in slopes for k in slopes if j <= k):
-                upper[j, k] += scaled[j] * slopes[k]
+                upper[j, k].append(scaled[j] * slopes[k])
     matrix = _symmetric(algebra, len(params), list(upper.values()))
     if not cells_agree(likelihood, sizes, matrix):
         raise UndecidedError("The information of these cells failed its numerical check.")
@@ -104,7 +106,7 @@ def _of_density(likelihood: Likelihood) -> RowInformation:
 
 def _routes(
     model: Blocks, kinked: bool, whole_check: bool
-) -> Iterator[tuple[Method, list[Ratio], Callable[..., tuple[Step, ...]]]]:
+) -> Iterator[tuple[Method, Sequence[Summands], Callable[..., tuple[Step, ...]]]]:
     """Candidates, each tried only if those before it failed the check."""
     unchecked = Method(named=True, checked=False)
     if whole_check and model.is_plain and not kinked:
@@ -127,7 +129,7 @@ def _routes(
             notes = [note for each in found if each for note in each[1]]
             yield (
                 method,
-                list(map(model.algebra.total, columns)),
+                list(columns),
                 partial(narration.by_integration, notes, squared),
             )
 

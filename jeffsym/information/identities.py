@@ -1,7 +1,7 @@
 """Score identities: E[score] = 0 is a linear system in the means of the data's statistics."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import sympy as sp
 
@@ -87,14 +87,15 @@ class Identities:
         return algebra.total(c * self.means[s] for s, c in form.items())
 
     @cached_property
-    def information(self) -> list[Ratio] | None:
+    def information(self) -> list[Summands] | None:
         """The entries for `pairs`, if the system determines them all."""
-        entries, known = [], {}
+        entries: list[Summands] = []
+        mean = cache(self.mean)
         for terms in self.derivatives.curvatures:
-            key = tuple(terms)
-            if key not in known:
-                known[key] = self.mean(terms)
-            if (entry := known[key]) is None:
+            # Independent data each add a term, and those often read best apart.
+            means = [mean((term,)) for term in terms] if len(self.data) > 1 else [None]
+            means = [mean(tuple(terms))] if any(each is None for each in means) else means
+            if any(each is None for each in means):
                 return None
-            entries.append(entry)
+            entries.append([each for each in means if each])
         return entries

@@ -8,7 +8,7 @@ import sympy as sp
 from jeffsym.calculus import arrays
 from jeffsym.calculus.algebra import Algebra
 from jeffsym.calculus.arrays import Array
-from jeffsym.calculus.integration.check import floats, nodes_of, number
+from jeffsym.calculus.integration.check import crowds_an_end, floats, nodes_of, number
 from jeffsym.calculus.region import Domain, Point, Region
 from jeffsym.errors import OutOfTimeError, UndecidedError
 from jeffsym.information.blocks import Block, Blocks, Part
@@ -18,7 +18,7 @@ from jeffsym.information.support import sign_cases
 TOLERANCE = 1e-5
 _STEP = 1e-5
 _SEEDS = 3
-_LIGHTEST = 1e-30
+_LIGHTEST = 1e-20
 
 
 def agrees(model: Blocks, matrix: sp.Matrix, moving: bool) -> bool | None:
@@ -68,6 +68,8 @@ def _scores(model: Blocks, part: Part, point: Point, moving: bool) -> tuple[Arra
     values: dict[sp.Symbol, object] = dict(floats(point))
     if part.symbols:
         nodes, weights, log_mass = nodes_of(part.problem, part.written, point)
+        if crowds_an_end(part.problem, nodes, weights, point):
+            raise UndecidedError("The score is not resolved near an end of the support.")
         values[part.symbols[0]], weights = nodes[weights > _LIGHTEST], weights[weights > _LIGHTEST]
     else:
         weights, log_mass = np.ones(1), float(arrays.evaluate(part.written, point))

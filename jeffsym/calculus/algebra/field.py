@@ -9,7 +9,7 @@ from jeffsym.calculus.algebra.elementary import exp, summands
 from jeffsym.calculus.algebra.ratio import Atom, Bounds, Ratio, Ring
 from jeffsym.calculus.algebra.reading import read, read_log
 from jeffsym.calculus.algebra.signs import SignProver, Signs
-from jeffsym.calculus.algebra.special import FUNCTIONS, polygamma
+from jeffsym.calculus.algebra.special import FUNCTIONS, polygamma, polylog
 from jeffsym.calculus.algebra.writing import Writer
 from jeffsym.calculus.region import Region
 
@@ -47,7 +47,7 @@ class Algebra(Ring):
         return self.writer.write(ratio)
 
     def express_sum(self, ratio: Ratio) -> sp.Expr:
-        """The tidy form of a logarithm, with a term for each logarithm in it."""
+        """The tidy form of a log density, with a term for each logarithm in it."""
         return sp.Add(*map(self.express, summands(ratio)))
 
     def express_exp(self, exponent: Ratio) -> sp.Expr:
@@ -153,6 +153,8 @@ class Algebra(Ring):
             return polygamma(self.zero, argument)
         if atom.head is sp.polygamma and position == 1:
             return polygamma(atom.args[0] + 1, argument)
+        if atom.head is sp.polylog and position == 1:
+            return polylog(atom.args[0] - 1, argument) / argument
         args = [self.express(arg) for arg in atom.args]
         place = sp.Dummy(real=True)
         function = atom.head(*args[:position], place, *args[position + 1 :])

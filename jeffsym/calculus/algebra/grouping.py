@@ -30,12 +30,31 @@ class Grouper:
             return best
         # A grouping has to earn its brackets.
         least = 0.9 * sum(map(self._cost, best))
-        for atom in sorted(polynomial.atoms, key=self._weight, reverse=True)[:_MOST_ATOMS_TRIED]:
-            for candidate in self._groupings(polynomial, atom):
-                cost = sum(map(self._cost, candidate))
-                if cost < least:
-                    best, least = candidate, cost
+        atoms = sorted(polynomial.atoms, key=self._weight, reverse=True)[:_MOST_ATOMS_TRIED]
+        candidates = [each for atom in atoms for each in self._groupings(polynomial, atom)]
+        candidates.append([group.factored() for group in self._by_functions(polynomial)])
+        for candidate in candidates:
+            cost = sum(map(self._cost, candidate))
+            if cost < least and len(candidate) > 1:
+                best, least = candidate, cost
         return best
+
+    def alternatives(self, polynomial: Ratio) -> list[list[Ratio]]:
+        """Ways to write the polynomial as a short sum."""
+        algebra = self.algebra
+        ways = [[n * algebra.product(factors) for n, factors in self.groups(polynomial)]]
+        by_functions = self._by_functions(polynomial)
+        return [*ways, by_functions] if set(by_functions) != set(ways[0]) else ways
+
+    def _by_functions(self, polynomial: Ratio) -> list[Ratio]:
+        """Terms whose coefficients, as polynomials in the symbols, are proportional go together."""
+        algebra = self.algebra
+        functions = [a for a in polynomial.atoms if a.head or not a.symbols]
+        groups: dict[Ratio, Ratio] = {}
+        for monomial, coefficient in polynomial.collect(functions).items():
+            shape = coefficient / coefficient.top.leading_coefficient()
+            groups[shape] = coefficient * algebra.product(monomial) + groups.get(shape, 0)
+        return list(groups.values())
 
     def _terms(self, polynomial: Ratio) -> list[Product]:
         terms = self.algebra.terms(polynomial.top)
@@ -57,7 +76,7 @@ class Grouper:
             _, b, a = coefficients
             center = atom.value + b / (2 * a)
             square = a * center**2
-            if square.bottom.is_one() and square != polynomial:
+            if square.bottom.is_one() and 0 < (polynomial - square).size - 1 < polynomial.size - 1:
                 yield [square.factored(), (polynomial - square).factored()]
 
     def _in_powers(self, coefficients: list[Ratio], base: Ratio) -> list[Product]:

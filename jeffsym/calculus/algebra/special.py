@@ -155,6 +155,15 @@ def lowergamma(a: Ratio, z: Ratio) -> Ratio:
     return z.algebra.apply(sp.lowergamma, a, z).value
 
 
+def polylog(order: Ratio, z: Ratio) -> Ratio:
+    algebra, n = z.algebra, order.integer
+    if n == 1:
+        return -log(1 - z)
+    if n is not None and n > 1 and z == -1:
+        return (fmpq(2, 2**n) - 1) * algebra.convert(sp.zeta(n))
+    return algebra.apply(sp.polylog, order, z).value
+
+
 def _hyperbolic(z: Ratio, side: int) -> Ratio:
     return (exp(z) + side * exp(-z)) / 2
 
@@ -168,6 +177,7 @@ FUNCTIONS: dict[Any, Callable[..., Ratio]] = {
     sp.factorial: lambda n: gamma(n + 1),
     sp.beta: lambda a, b: gamma(a) * gamma(b) / gamma(a + b),
     sp.polygamma: polygamma,
+    sp.polylog: polylog,
     sp.uppergamma: uppergamma,
     sp.lowergamma: lowergamma,
     sp.besseli: lambda order, z: bessel(sp.besseli, order, z),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -10,17 +10,41 @@ from flint import fmpq
 
 from jeffsym.calculus.algebra.elementary import by_logarithm
 from jeffsym.calculus.algebra.grouping import Grouper
-from jeffsym.calculus.algebra.ratio import Atom, Ratio, TooLargeError
+from jeffsym.calculus.algebra.ratio import Atom, Monomial, Ratio, TooLargeError
 from jeffsym.calculus.algebra.special import LARGEST_EXACT_GAMMA
 
 if TYPE_CHECKING:
     from jeffsym.calculus.algebra.field import Algebra
 
 _MOST_BITS = 200_000
+_SHORT, _LONG = 8, 80
+"""Numbers of terms, between which other forms are worth trying."""
 
 
 def _rational(number: fmpq) -> sp.Rational:
     return sp.Rational(int(number.p), int(number.q))
+
+
+def _is_logarithm(monomial: Monomial) -> bool:
+    return len(monomial) == 1 and monomial[0][1] == 1 and monomial[0][0].head is sp.log
+
+
+def _order(factor: Ratio, polynomial: Ratio) -> int:
+    """How many times the factor divides the polynomial."""
+    order, (quotient, remainder) = 0, divmod(polynomial.top, factor.top)
+    while not remainder:
+        order, (quotient, remainder) = order + 1, divmod(quotient, factor.top)
+    return order
+
+
+def length(expr: sp.Basic) -> int:
+    """About how many operations it takes to write."""
+    if expr.is_Atom:
+        return int(expr.is_Rational and expr.q > 1)
+    args = expr.args[1:] if expr.is_Mul and expr.args[0] == -1 else expr.args
+    if expr.is_Mul and (divisors := sum(arg.is_Pow and arg.exp == -1 for arg in args)):
+        return sum(map(length, args)) + len(args) - 1 - divisors
+    return sum(map(length, args)) + (len(args) - 1 if expr.is_Add or expr.is_Mul else 1)
 
 
 class Writer:
@@ -43,21 +67,22 @@ class Writer:
     def write_exp(self, exponent: Ratio) -> sp.Expr:
         return self._product(fmpq(1), [], self.algebra.reduced(exponent))
 
+    def write_terms(self, terms: Sequence[Ratio]) -> sp.Expr:
+        """Their sum, term by term where one common bottom would be much longer."""
+        total = self.algebra.total(terms)
+        if total.size <= _SHORT or len(terms) < 2:
+            return self.write(total)
+        apart = sp.Add(*map(self.write, terms))
+        if total.size > 4 * sum(term.size for term in terms):
+            return apart
+        return min(self.write(total), apart, key=length)
+
     def _product(
         self, number: fmpq, factors: Iterable[tuple[Ratio, int]], exponent: Ratio | None = None
     ) -> sp.Expr:
         """number · Π factors · exp(exponent), with all powers of one base gathered."""
-        algebra = self.algebra
-        exponent = exponent or algebra.zero
-        powers: dict[Ratio, Ratio] = {}
-        for factor, power in factors:
-            atom = factor.atom
-            if atom and atom.head is sp.exp:
-                exponent += power * atom.args[0]
-                continue
-            sign = 1 if atom else self._orientation(factor)
-            number *= sign if power % 2 else 1
-            powers[sign * factor] = algebra.coerce(power)
+        number, powers, gained = self._oriented(number, factors)
+        exponent = gained + (exponent or 0)
         logarithms, rest = by_logarithm(exponent) if exponent else ({}, exponent)
         parts = [sp.exp(self.write(rest))] if rest else []
         for logarithm, coefficient in logarithms.items():
@@ -68,14 +93,64 @@ class Writer:
                 argument, left = self._absorbed(logarithm.args[0], coefficient, powers)
                 number *= left
                 parts.append(sp.gamma(self._gamma_argument(argument)) ** self.write(coefficient))
-        parts += [self._power(base, power) for base, power in self._merged(powers)]
-        if len(parts) == 1 and parts[0].is_Add and number < 0:
-            return -_rational(-number) * parts[0]
-        return sp.Mul(_rational(number), *parts)
+        forms = [[self._power(base, power) for base, power in self._merged(powers)]]
+        forms += self._distributed(powers)
+        factored, *others = (sp.Mul(_rational(number), *parts, *form) for form in forms)
+        shorter = [other for other in others if length(other) < length(factored) - 1]
+        return min(shorter, key=length, default=factored)
+
+    def _oriented(
+        self, number: fmpq, factors: Iterable[tuple[Ratio, int]]
+    ) -> tuple[fmpq, dict[Ratio, Ratio], Ratio]:
+        """Each factor with the sign to write it in, and the exponentials among them as one."""
+        algebra = self.algebra
+        exponent, powers, unsigned = algebra.zero, {}, None
+        for factor, power in factors:
+            atom = factor.atom
+            if atom and atom.head is sp.exp:
+                exponent += power * atom.args[0]
+                continue
+            numbers = factor.top.coeffs()
+            balance = sum(1 if each > 0 else -1 for each in numbers)
+            known = balance // len(numbers) if abs(balance) == len(numbers) else 0
+            known = known or algebra.weak_sign(factor)
+            sign = known or (1 if (balance or numbers[0]) > 0 else -1)
+            number *= sign if power % 2 else 1
+            powers[sign * factor] = algebra.coerce(power)
+            unsigned = sign * factor if not known and power % 2 and not unsigned else unsigned
+        if number < 0 and unsigned:
+            number, powers[-unsigned] = -number, powers.pop(unsigned)
+        return number, powers, exponent
+
+    def _distributed(self, powers: dict[Ratio, Ratio]) -> Iterator[list[sp.Expr]]:
+        """Forms in which a sum takes in the bottoms that its terms cancel: ψ′(a) - 1/a."""
+        algebra = self.algebra
+        sums = [b for b, e in powers.items() if (e.number or 0) > 0 and 2 < b.size <= _LONG]
+        base = max(sums, key=lambda each: each.size, default=None)
+        if base is None or not any(atom.head for atom in base.atoms):
+            return
+        shares = {other: (e / powers[base]).number or fmpq(0) for other, e in powers.items()}
+        room = {other: int((-share).floor()) for other, share in shares.items() if share <= -1}
+        room = {b: k for b, k in room.items() if b.number is None and b.bottom.is_one()}
+        for groups in self._grouper.alternatives(base) if room and base.bottom.is_one() else ():
+            whole = base.denominator * algebra.product(room.items())
+            taken = {
+                b: max(k - _order(b, (g / whole).denominator) for g in groups)
+                for b, k in room.items()
+            }
+            taken = {b: k for b, k in taken.items() if k == -shares[b]}
+            if taken and len(groups) > 1:
+                bottom = algebra.product(taken.items())
+                inner = sp.Add(*(self.write(group / bottom) for group in groups))
+                rest = {
+                    b: e + taken.get(b, 0) * powers[base] for b, e in powers.items() if b != base
+                }
+                outside = (self._power(b, e) for b, e in self._merged(rest))
+                yield [inner ** self.write(powers[base]), *outside]
 
     @staticmethod
     def _absorbed(z: Ratio, exponent: Ratio, powers: dict[Ratio, Ratio]) -> tuple[Ratio, fmpq]:
-        """Take factors out of `powers` by z Γ(z) = Γ(z + 1): the new z, and the number left over."""
+        """Take factors out of `powers` by z Γ(z) = Γ(z + 1): the new z, and the number left."""
         left, whole = fmpq(1), exponent.integer
         for side in (1, -1) if whole and z.number is None else ():
             while whole:
@@ -108,14 +183,6 @@ class Writer:
             raise TooLargeError
         return self._exponent(argument)
 
-    def _orientation(self, factor: Ratio) -> int:
-        """The sign that makes a factor positive, or else makes most of its terms so."""
-        numbers = factor.top.coeffs()
-        balance = sum(1 if number > 0 else -1 for number in numbers)
-        if abs(balance) == len(numbers):
-            return 1 if balance > 0 else -1
-        return self.algebra.weak_sign(factor) or (1 if (balance or numbers[0]) > 0 else -1)
-
     @staticmethod
     def _merged(powers: dict[Ratio, Ratio]) -> list[tuple[Ratio, Ratio]]:
         """Join factors of one exponent whose product is short: 1 - ρ², and 6^k."""
@@ -137,6 +204,10 @@ class Writer:
             return self._atom(atom)
         key = polynomial.key
         if key not in self._sums:
+            terms = self.algebra.terms(polynomial.top)
+            logs = [(m[0][0].args[0], int(c)) for m, c in terms if _is_logarithm(m) and abs(c) == 1]
+            if len(logs) == len(terms) > 1:
+                return sp.log(self.write(self.algebra.product(logs)), evaluate=False)
             groups = self._grouper.groups(polynomial)
             self._sums[key] = sp.Add(*(self._product(*group) for group in groups))
         return self._sums[key]

@@ -1,6 +1,7 @@
 """Compare closed values with quadrature of the integral that they claim to be."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -39,14 +40,23 @@ def nodes_of(problem: Problem, weight: sp.Expr, point: Point) -> tuple[Array, Ar
         cuts = []
     values, peak = floats(point), [-np.inf]
 
-    def log_weight(nodes: Array) -> Array:
-        logs = arrays.evaluate(weight, {**values, x: nodes}, tolerance=np.inf)
+    def log_weight(tolerance: float, nodes: Array) -> Array:
+        logs = arrays.evaluate(weight, {**values, x: nodes}, tolerance)
         if peak[0] == -np.inf:
             peak[0] = np.max(logs, where=np.isfinite(logs), initial=-np.inf)
         # An omitted constant can be too large for floats.
         return np.asarray(logs - (peak[0] if abs(peak[0]) < np.inf else 0))
 
-    nodes, weights = rule(log_weight, low, high, problem.discrete, cuts, tolerance=1e-9)
+    try:
+        nodes, weights = rule(partial(log_weight, np.inf), low, high, problem.discrete, cuts, 1e-9)
+    except OutOfTimeError:
+        raise
+    except UndecidedError:
+        # Gamma functions cancel in a far tail, which the slower evaluation repairs.
+        if not weight.has(sp.loggamma, sp.gamma, sp.factorial, sp.binomial, sp.beta):
+            raise
+        peak[0] = -np.inf
+        nodes, weights = rule(partial(log_weight, 1e-10), low, high, problem.discrete, cuts, 1e-9)
     total = weights.sum()
     if not 0 < total < np.inf:
         raise UndecidedError("Quadrature found no finite mass.")
@@ -110,4 +120,13 @@ def _matches(problem: Problem, integrand: Ratio, value: Value, point: Point) -> 
     claimed = balls.to_float(balls.evaluate(factor, point, 10) / arb(log_mass).exp())
     if not np.isfinite(terms.sum() + claimed):
         return None
-    return bool(abs(terms.sum() - claimed) <= TOLERANCE * np.abs(terms).sum())
+    if abs(terms.sum() - claimed) <= TOLERANCE * np.abs(terms).sum():
+        return True
+    return None if crowds_an_end(problem, nodes, weights, point) else False
+
+
+def crowds_an_end(problem: Problem, nodes: Array, weights: Array, point: Point) -> bool:
+    """Some of the mass lies closer to an end than floats can tell."""
+    ends = [number(end, point) for end in problem.limits[1:] if end.is_finite]
+    close = (weights[abs(nodes - end) < 1e-12 * abs(end) + 1e-90].sum() for end in ends)
+    return not problem.discrete and sum(close) > TOLERANCE / 100

@@ -81,6 +81,22 @@ def stieltjes() -> Step:
 
 
 @cache
+def stieltjes_tail() -> Step:
+    t, a, b = _letters("t a b")
+    integral = sp.Integral(sp.exp(-(a**2) * t - b**2 / t) / (sp.sqrt(t) * (t + 1)), (t, 0, sp.oo))
+    show = [equation(integral, sp.pi * sp.exp(a**2 + b**2) * sp.erfc(a + b))]
+    return step("stieltjes-integral", "Take partial fractions, and use", show=show)
+
+
+@cache
+def polylogarithm() -> Step:
+    t, k, c = _letters("t k c")
+    integral = sp.Integral((-sp.log(t)) ** k / (t + c), (t, 0, 1))
+    show = [equation(integral, -sp.factorial(k) * sp.polylog(k + 1, -1 / c, evaluate=False))]
+    return step("polylogarithm", "Take partial fractions, and use", show=show)
+
+
+@cache
 def finite_sum() -> Step:
     return step("finite-sum", "Add the finitely many terms.")
 

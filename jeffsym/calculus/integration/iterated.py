@@ -23,6 +23,7 @@ from jeffsym.calculus.integration.search import solve
 from jeffsym.calculus.integration.series import grid, term_by_term
 
 _SMALL_GRID = 128
+_MOST_JOINED = 40
 
 Summands: TypeAlias = Sequence[Ratio]
 """An integrand as terms, which spares it one large common bottom."""
@@ -97,6 +98,13 @@ def _in_one(problem: Problem, integrands: Sequence[Summands], method: Method) ->
         )
     parts = [_by_statistic(problem, summands) for summands in integrands]
     solved = _solved(problem, parts, method)
+    for k, summands in enumerate(integrands):
+        # Statistics that diverge or resist apart may do neither together.
+        if sum(s not in solved for s in parts[k]) > 1 and len(parts[k]) <= _MOST_JOINED:
+            whole = {algebra.total(summands): algebra.one}
+            if not (joined := _solved(problem, [whole], method)):
+                break
+            parts[k], solved = whole, solved | joined
     notes: tuple[Note, ...] = ()
     if any(statistic not in solved for part in parts for statistic in part):
         if not method.named:

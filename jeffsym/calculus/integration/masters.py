@@ -1,6 +1,6 @@
 """The master integrals. Each takes one term, and gives its value or None.
 
-To add one, write such a function and list it in `MASTERS`.
+To add one, write such a function and list it in `search.MASTERS`.
 """
 
 from collections.abc import Callable
@@ -278,96 +278,3 @@ def circle(term: Term) -> Value | None:
     )
     total = algebra.zero if odd else turn * term.rational * algebra.total(parts)
     return Value(total, algebra.zero, notes=(facts.circle,))
-
-
-def _partial_fractions(
-    term: Term, ratio: Ratio
-) -> tuple[Ratio, list[tuple[Ratio, int, Ratio]]] | None:
-    """What remains without poles but at 0, and (root, order, coefficient) for the other poles."""
-    x, algebra = term.problem.x, term.algebra
-    poles = []
-    for factor, order in ratio.denominator.factored()[1]:
-        line = factor.polynomial_in(x)
-        if line is None or len(line) > 2:
-            return None
-        if len(line) == 2 and line[0]:
-            root = -line[0] / line[1]
-            for m in range(order, 0, -1):
-                coefficient = (ratio * (x.value - root) ** m).at({x: root})
-                ratio -= coefficient / (x.value - root) ** m
-                poles.append((root, m, coefficient))
-    return algebra.reduced(ratio), poles
-
-
-def rational(term: Term) -> Value | None:
-    """A rational function on a bounded range, with real poles outside it: partial fractions."""
-    problem, algebra = term.problem, term.algebra
-    low, high = problem.low, problem.high
-    if term.others or term.weight or low is None or high is None:
-        return None
-    found = _partial_fractions(term, term.rational)
-    powers = found and term.laurent(found[0])
-    if found is None or powers is None:
-        return None
-    total, conditions = algebra.zero, []
-    for root, order, c in [*found[1], *((algebra.zero, -k, c) for k, c in powers.items())]:
-        left, right = low - root, high - root
-        conditions += [left * right] if order > 0 else []
-        if order == 1:
-            if 1 not in algebra.signs(left * right):
-                return None
-            total += c * log(right / left)
-        else:
-            total += c * (right ** (1 - order) - left ** (1 - order)) / (1 - order)
-    return Value(total, algebra.zero, tuple(conditions), False, (facts.partial_fractions,))
-
-
-def stieltjes(term: Term) -> Value | None:
-    """x^(a-1) exp(-rx) on (0, ∞), times a rational function with negative poles."""
-    problem, algebra = term.problem, term.algebra
-    x, exponent = problem.x.value, term.laurent(term.exponent)
-    if term.log_powers(x) != [0] or set(exponent or ()) != {1} or not problem.spans(0, None):
-        return None
-    found = _partial_fractions(term, term.rational)
-    shape, rate = term.power_of(x) + 1, -term.exponent / x
-    if not found or not found[1] or shape.number is None:
-        return None
-    if any(algebra.sign(value) != 1 for value in (rate, *(-root for root, _, _ in found[1]))):
-        return None
-    # Poles at 0 went to the remainder, so a shape that is too small is raised at no cost.
-    lift = max(0, int((-shape.number).floor()) + 1)
-    found = _partial_fractions(term, term.rational / x**lift) if lift else found
-    assert found is not None
-    shape += lift
-    c = algebra.variable(sp.Dummy(real=True), Bounds(algebra.zero))
-    simple = (
-        gamma(shape)
-        * power(c.value, shape - 1)
-        * exp(rate * c.value)
-        * uppergamma(1 - shape, rate * c.value)
-    )
-    total, conditions = algebra.zero, ()
-    for root, order, coefficient in found[1]:
-        value = simple
-        for m in range(1, order):
-            value = -algebra.diff(value, c.expr) / m
-        total += coefficient * algebra.substitute(value, {c.expr: -root})
-    if found[0]:
-        rest = gamma_integral(Term(problem, found[0] * x**lift, {}, term.weight))
-        if rest is None:
-            return None
-        total, conditions = total + rest.on_scale(algebra.zero), rest.conditions
-    return Value(total, algebra.zero, conditions, False, (facts.stieltjes,))
-
-
-MASTERS: tuple[Callable[[Term], Value | None], ...] = (
-    gaussian,
-    exponential,
-    gamma_integral,
-    power_law,
-    beta_integral,
-    bessel_k,
-    circle,
-    rational,
-    stieltjes,
-)

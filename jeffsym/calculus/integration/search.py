@@ -7,13 +7,26 @@ from functools import partial
 import sympy as sp
 
 from jeffsym.calculus.algebra import Ratio
-from jeffsym.calculus.integration.masters import MASTERS
+from jeffsym.calculus.integration import masters, poles
 from jeffsym.calculus.integration.pieces import UnsplitError, breakpoints, ranges
 from jeffsym.calculus.integration.problem import Problem, Value, added, split_free
 from jeffsym.calculus.integration.series import grid, hypergeometric, term_by_term
 from jeffsym.calculus.integration.substitutions import Move, affine, moves, restricted
 from jeffsym.calculus.integration.terms import Term, terms, whole_powers
 from jeffsym.timing import checkpoint
+
+MASTERS = (
+    masters.gaussian,
+    masters.exponential,
+    masters.gamma_integral,
+    masters.power_law,
+    masters.beta_integral,
+    masters.bessel_k,
+    masters.circle,
+    poles.rational,
+    poles.stieltjes,
+    poles.polylogarithm,
+)
 
 # Counts, not seconds, so that the result is the same on every machine.
 _DEEPEST = 6

@@ -212,7 +212,10 @@ def _peeled(problem: Problem, inner: list[Atom]) -> Iterator[Move]:
     x = problem.x.value
     innermost = [a for a in inner if not any(problem.inner_atoms(*(a.base or a).args))]
     logarithms = [atom.args[0] for atom in innermost if atom.head in LOGARITHMS]
-    for atom in innermost[:2] if not logarithms else ():
+    unrelated = any(
+        (atom.args[0] / innermost[0].args[0]).atoms_in(problem.x.symbols) for atom in innermost
+    )
+    for atom in innermost[:2] if not logarithms and not unrelated else ():
         if atom.base and atom.base.args[0] != x:
             yield from _onto(problem, atom.base.args[0])
             continue
@@ -258,8 +261,9 @@ def _algebraic(problem: Problem, exponent: Ratio, bases: list[Ratio]) -> Iterato
     shapes, joined = _joined(problem)
     if not shapes and not exponent:
         shapes = [base for base in bases if base != problem.x.value]
-    both = algebra.product((atom.args[0], 1) for atom in _shape(problem)[0])
-    alike = len(set(_shape(problem)[0].values())) == 1 and not exponent and not problem.depth
+    powers = {atom: e for atom, e in _shape(problem)[0].items() if e.integer is None}
+    both = algebra.product((atom.args[0], 1) for atom in powers)
+    alike = len(set(powers.values())) == 1 and not exponent and not problem.depth
     parabolas = [
         p
         for s in (exponent, *shapes, *[both] * alike)
@@ -271,18 +275,24 @@ def _algebraic(problem: Problem, exponent: Ratio, bases: list[Ratio]) -> Iterato
     if high is not None and not high:
         yield from affine(problem, 0, -1)
         return
-    if (low is None or algebra.sign(low) == -1) and (high is None or algebra.sign(high) == 1):
-        if parabolas or low is None is high:
-            u = problem.fresh(0, None if low is None else -low)
-            yield [Change(u, -u.value), restricted(problem, algebra.zero, high)]
-            return
+    straddles = (low is None or algebra.sign(low) == -1) and (
+        high is None or algebra.sign(high) == 1
+    )
+    if straddles and (parabolas or problem.spans(None, None)):
+        u = problem.fresh(0, None if low is None else -low)
+        yield [Change(u, -u.value), restricted(problem, algebra.zero, high)]
+        return
     degrees = _degrees(problem, exponent)
     common = gcd(*degrees, *(degree for shape in shapes for degree in _degrees(problem, shape)))
     common *= -1 if degrees and max(degrees) < 0 else 1
     if common not in (0, 1):
         yield from to_power(problem, algebra.coerce(common), joined)
     lines = [line for base in bases if len(line := base.polynomial_in(problem.x) or []) == 2]
-    if len(lines) == 1 == len(bases) and lines[0][0] and not problem.spans(0, None):
+    alone = all(
+        atom.args[:1] == tuple(bases) or atom.base
+        for atom in problem.inner_atoms(*problem.integrands)
+    )
+    if len(lines) == 1 == len(bases) and lines[0][0] and alone and not problem.spans(0, None):
         yield from _onto(problem, bases[0] * (algebra.weak_sign(bases[0]) or 1))
     if low is None:
         yield from affine(problem, high, -1)
@@ -295,6 +305,6 @@ def _algebraic(problem: Problem, exponent: Ratio, bases: list[Ratio]) -> Iterato
             if algebra.sign(unit) == 1:
                 u = problem.fresh(0, 1)
                 yield [Change(u, unit * u.value / (1 - u.value))]
-    elif problem.spans(0, 1) and not exponent and not problem.depth > 1:
+    elif problem.spans(0, 1) and not exponent and len(lines) == 3 and problem.depth < 3:
         u = problem.fresh(0, None)
         yield [Change(u, u.value / (1 + u.value))]

@@ -1,0 +1,124 @@
+"""Master integrals with a rational factor, which go by partial fractions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import factorial
+
+import sympy as sp
+
+from jeffsym.calculus.algebra import Ratio
+from jeffsym.calculus.algebra.elementary import exp, log, power
+from jeffsym.calculus.algebra.ratio import Bounds
+from jeffsym.calculus.algebra.special import gamma, normal_cdf, polylog, uppergamma
+from jeffsym.calculus.integration import facts
+from jeffsym.calculus.integration.masters import HALF, bessel_k, gamma_integral, power_law
+from jeffsym.calculus.integration.problem import Note, Value, added
+from jeffsym.calculus.integration.terms import Term
+
+
+def _partial_fractions(
+    term: Term, ratio: Ratio
+) -> tuple[Ratio, list[tuple[Ratio, int, Ratio]]] | None:
+    """What remains without poles but at 0, and (root, order, coefficient) for the other poles."""
+    x, algebra = term.problem.x, term.algebra
+    poles = []
+    for factor, order in ratio.denominator.factored()[1]:
+        line = factor.polynomial_in(x)
+        if line is None or len(line) > 2:
+            return None
+        if len(line) == 2 and line[0]:
+            root = -line[0] / line[1]
+            for m in range(order, 0, -1):
+                coefficient = (ratio * (x.value - root) ** m).at({x: root})
+                ratio -= coefficient / (x.value - root) ** m
+                poles.append((root, m, coefficient))
+    return algebra.reduced(ratio), poles
+
+
+def rational(term: Term) -> Value | None:
+    """A rational function on a bounded range, with real poles outside it: partial fractions."""
+    problem, algebra = term.problem, term.algebra
+    low, high = problem.low, problem.high
+    if term.others or term.weight or low is None or high is None:
+        return None
+    found = _partial_fractions(term, term.rational)
+    powers = found and term.laurent(found[0])
+    if found is None or powers is None:
+        return None
+    total, conditions = algebra.zero, []
+    for root, order, c in [*found[1], *((algebra.zero, -k, c) for k, c in powers.items())]:
+        left, right = low - root, high - root
+        conditions += [left * right] if order > 0 else []
+        if order == 1:
+            if 1 not in algebra.signs(left * right):
+                return None
+            total += c * log(right / left)
+        else:
+            total += c * (right ** (1 - order) - left ** (1 - order)) / (1 - order)
+    return Value(total, algebra.zero, tuple(conditions), False, (facts.partial_fractions,))
+
+
+def _by_poles(
+    term: Term,
+    simple: Callable[[Ratio], Ratio],
+    remainder: Callable[[Term], Value | None],
+    fact: Note,
+) -> Value | None:
+    """`simple(c)` is the integral with 1/(x + c) for the rational factor, where c > 0.
+
+    A higher pole is a derivative in c. What has no pole but at 0 goes to another master.
+    """
+    algebra, found = term.algebra, _partial_fractions(term, term.rational)
+    if not found or not found[1] or any(algebra.sign(root) != -1 for root, _, _ in found[1]):
+        return None
+    c = algebra.variable(sp.Dummy(real=True), Bounds(algebra.zero))
+    derivatives = [simple(c.value)]
+    for m in range(1, max(order for _, order, _ in found[1])):
+        derivatives.append(-algebra.diff(derivatives[-1], c.expr) / m)
+    total = algebra.total(
+        coefficient * algebra.substitute(derivatives[order - 1], {c.expr: -root})
+        for root, order, coefficient in found[1]
+    )
+    value = Value(total, algebra.zero, notes=(fact,))
+    if not found[0]:
+        return value
+    rest = remainder(replace(term, rational=found[0]))
+    return rest and added([value, rest])
+
+
+def stieltjes(term: Term) -> Value | None:
+    """R(x) x^(a-1) exp(-rx) on (0, ∞), and for half-whole a with exp(-s/x) too."""
+    problem, algebra = term.problem, term.algebra
+    x, exponent = problem.x.value, term.laurent(term.exponent) or {}
+    given = term.power_of(x).number
+    if given is None or term.log_powers(x) != [0] or not problem.spans(0, None):
+        return None
+    if set(exponent) - {-1} != {1} or any(algebra.sign(c) != -1 for c in exponent.values()):
+        return None
+    whole = int(given.ceil())
+    a, r, s = algebra.coerce(given - whole + 1), -exponent[1], -exponent.get(-1, algebra.zero)
+    term = replace(term, rational=term.rational * x**whole, weight=term.weight - whole * log(x))
+
+    def incomplete(c: Ratio) -> Ratio:
+        return gamma(a) * power(c, a - 1) * exp(r * c) * uppergamma(1 - a, r * c)
+
+    def normal_tail(c: Ratio) -> Ratio:
+        tail = normal_cdf(-power(2 * r * c, HALF) - power(2 * s / c, HALF))
+        return 2 * algebra.convert(sp.pi) * exp(r * c) * exp(s / c) * tail / power(c, HALF)
+
+    if s:
+        return _by_poles(term, normal_tail, bessel_k, facts.stieltjes_tail) if a == HALF else None
+    return _by_poles(term, incomplete, gamma_integral, facts.stieltjes)
+
+
+def polylogarithm(term: Term) -> Value | None:
+    """R(x) logᵏx on (0, 1)."""
+    logs = term.log_powers(term.problem.x.value)
+    if logs is None or term.weight or not term.problem.spans(0, 1):
+        return None
+    (k,) = logs
+
+    def simple(c: Ratio) -> Ratio:
+        return (-1) ** (k + 1) * factorial(k) * polylog(c.algebra.coerce(k + 1), -1 / c)
+
+    return _by_poles(term, simple, power_law, facts.polylogarithm)
