@@ -165,6 +165,10 @@ class _Walk:
         if kind in balls.FUNCTIONS:
             return self._one_by_one(balls.FUNCTIONS[kind], expr.args)
         symbols = sorted(_symbols(expr), key=str)
+        if kind in (sp.Integral, sp.Sum):
+            from jeffsym.calculus.quadrature.named import named_values
+
+            return named_values(expr, {symbol: self(symbol) for symbol in symbols})
         return self._one_by_one(
             lambda *point: balls.evaluate(expr, dict(zip(symbols, point, strict=True))), symbols
         )

@@ -5,6 +5,7 @@ from typing import Any
 import sympy as sp
 
 from jeffsym.densities.measure import Measure
+from jeffsym.report.values import GIVEN
 from jeffsym.steps import Label, Step, Table, equation, step
 
 ASSUMED = step("assumed-proper", "Its mass is assumed finite, not proved so.")
@@ -12,8 +13,9 @@ _TITLES = {"density": "A density", "prior": "The prior", "posterior": "The poste
 
 
 def label(measure: Measure) -> Label:
-    subscript = "J" if measure.is_jeffreys else "post" if measure.role == "posterior" else ""
-    return Label("f" if measure.role == "density" else "pi", subscript, *measure.params)
+    given = (GIVEN, Label("data")) if measure.role == "posterior" else ()
+    name = "f" if measure.role == "density" else "pi"
+    return Label(name, "J" * measure.is_jeffreys, *measure.params, *given)
 
 
 def headline(measure: Measure, family: Any) -> tuple[Step, ...]:
@@ -31,5 +33,5 @@ def headline(measure: Measure, family: Any) -> tuple[Step, ...]:
     formula = equation(label(measure), measure.kernel, relation="∝")
     lines = [step("density", f"{title} on {{0}}{held}:", measure.params, known, show=[formula])]
     if family is not None:
-        lines.append(step("family", "This is the kernel of {0}.", family.formula))
+        lines.append(step("family", "This is the kernel of {0}.", family))
     return (*lines, ASSUMED) if measure.assumed_proper else tuple(lines)

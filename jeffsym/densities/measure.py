@@ -32,6 +32,8 @@ class Measure:
     assumed_proper: bool = False
     is_jeffreys: bool = False
     """constant × kernel is √det I."""
+    diagonal: Pairs = ()
+    """For a Jeffreys prior: each parameter as first declared, with its own information."""
 
     @property
     def region(self) -> Region:

@@ -34,8 +34,23 @@ def rule(
     Kinks and interior singularities must be among the `breaks`. A sum with a long tail gets
     nodes between the integers there. Raises `UndecidedError` if the total does not settle.
     """
+    nodes, logs = log_rule(log_weight, low, high, integer, breaks, tolerance)
+    with np.errstate(over="ignore"):
+        return nodes, np.exp(logs)
+
+
+def log_rule(
+    log_weight: LogWeight,
+    low: float,
+    high: float,
+    integer: bool = False,
+    breaks: Iterable[float] = (),
+    tolerance: float = 1e-10,
+    negligible: float = _NEGLIGIBLE,
+) -> Rule:
+    """`rule`, with the logarithms of the weights."""
     with np.errstate(all="ignore"):
-        cuts = sorted({cut for cut in breaks if low < cut < high})
+        cuts = sorted({cut for cut in breaks if low - integer < cut < high})
         if integer:
             cuts = cuts or ([0.0] if low == -np.inf and high == np.inf else [])
             starts = sorted({low, *(math.floor(cut) + 1.0 for cut in cuts), high + 1})
@@ -47,8 +62,10 @@ def rule(
         nodes, logs = (
             pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
         )
-        kept = logs > logs.max(initial=-np.inf) - _NEGLIGIBLE
-        return nodes[kept], np.exp(logs[kept])
+        if not np.all(logs < np.inf):
+            raise UndecidedError(f"A term of the sum from {low:g} to {high:g} has no finite value.")
+        kept = logs > logs.max(initial=-np.inf) - negligible
+        return nodes[kept], logs[kept]
 
 
 def _integral(log_weight: LogWeight, low: float, high: float, tolerance: float) -> Rule:

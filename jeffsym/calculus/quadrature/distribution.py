@@ -1,0 +1,189 @@
+"""Mass, means and probabilities of a kernel that has only numbers for constants."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, permutations
+
+import numpy as np
+import sympy as sp
+from flint import arb
+
+from jeffsym.calculus import balls
+from jeffsym.calculus.arrays import Array
+from jeffsym.calculus.quadrature import landmarks
+from jeffsym.calculus.quadrature.piece import Order, Piece
+from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.roots import sign_pattern
+
+MOST_VARIABLES = 3
+ACCEPTED = 2e-7
+"""The largest relative error estimate of a number that is given out."""
+
+_TOLERANCES = (1e-12, 1e-12, 1e-9, 1e-8)
+_MOST_PIECES = 32
+_RETRIES = 4
+
+
+def relative_error(value: arb) -> float:
+    if value.is_exact() and value.is_finite():
+        return 0.0
+    return float((value.rad() / abs(value.mid())).mid()) if value > 0 or value < 0 else np.inf
+
+
+class Distribution:
+    """A kernel of finite mass on a region. Each answer is a ball whose radius is an estimate.
+
+    `effort` tightens the tolerance a hundredfold for each step up from zero.
+    """
+
+    def __init__(self, kernel: sp.Expr, region: Region) -> None:
+        self.kernel, self.region = kernel, region
+        self.dimension = sum(not domain.discrete for domain in region.values())
+        self.pieces = [Piece(kernel, part) for part in _cut_at_poles(kernel, region)]
+
+    def mass(self) -> arb:
+        return self._best(self._orders(sp.S.One), lambda order: self._total(order, 0))
+
+    def mean(self, function: sp.Expr, effort: int = 0) -> arb:
+        values, weights = self.cloud(function)
+        size = float(weights @ np.nan_to_num(np.abs(values), posinf=1e300)) or 1.0
+
+        def attempt(order: Order) -> arb:
+            return self._ratio(order, effort, size, lambda p, *how: p.integral(function, *how))
+
+        return self._best(self._orders(function), attempt, lambda v: v.rad() < ACCEPTED * size)
+
+    def probability(
+        self,
+        condition: sp.Basic,
+        point: dict[sp.Symbol, float],
+        expected: float = 0.01,
+        effort: int = 0,
+        relative: bool = True,
+    ) -> arb:
+        """`point` gives values to the condition's other symbols.
+
+        Unless `relative`, the error need only be small beside `expected`.
+        """
+        size = arb(expected)
+
+        def attempt(order: Order) -> arb:
+            nonlocal size
+            for _ in range(_RETRIES):
+                value = self._ratio(
+                    order, effort, size, lambda p, *how: p.within(condition, point, *how)
+                )
+                upper = abs(value).upper()
+                if not relative or not upper < size / 100 or upper.is_zero():
+                    break
+                size = value.mid() if value > 0 else upper * arb(-2000).exp()
+            return value
+
+        def enough(value: arb) -> bool:
+            return not relative and value.rad() < ACCEPTED * expected
+
+        return self._best(self._orders(condition, point), attempt, enough)
+
+    def cloud(self, expr: sp.Expr) -> tuple[Array, Array]:
+        """Values of `expr` with weights, which roughly give its distribution."""
+        (values,), weights = self.sample([expr])
+        return values, weights
+
+    def sample(self, exprs: Sequence[sp.Expr]) -> tuple[Array, Array]:
+        """The same for several expressions, in rows."""
+        orders = list(self._orders(sp.Tuple(*exprs), ranked=False))
+        order = next((o for o in orders if relative_error(self._total(o, 0)) < 1e-3), orders[0])
+        total, values, weights = self._total(order, 0), [], []
+        for piece in self.pieces:
+            found, shares = piece.cloud(exprs, order, self._tolerance(0))
+            values.append(found)
+            weights.append(shares * float((piece.total(order, self._tolerance(0)) / total).mid()))
+        return np.hstack(values), np.concatenate(weights)
+
+    def _tolerance(self, effort: int) -> float:
+        return max(_TOLERANCES[self.dimension] / 100**effort, 1e-14)
+
+    def _total(self, order: Order, effort: int) -> arb:
+        tolerance = self._tolerance(effort)
+        for _ in range(_RETRIES):
+            total = sum(piece.total(order, tolerance) for piece in self.pieces)
+            if relative_error(total) < 100 * _TOLERANCES[self.dimension] or not self._sharpen(
+                order, tolerance
+            ):
+                break
+        return total
+
+    def _sharpen(self, order: Order, tolerance: float) -> bool:
+        """Cut the region at a peak that is too narrow for floats. Beside an end they are exact."""
+        pieces = []
+        for piece in self.pieces:
+            spike = piece.spike(order, tolerance)
+            parts = _cut(piece.region, *spike) if spike else []
+            pieces += [Piece(self.kernel, part) for part in parts] or [piece]
+        if not len(self.pieces) < len(pieces) <= _MOST_PIECES:
+            return False
+        self.pieces = pieces
+        return True
+
+    def _ratio(
+        self, order: Order, effort: int, size: "arb | float", part: Callable[..., arb]
+    ) -> arb:
+        total, tolerance = self._total(order, effort), self._tolerance(effort)
+        if not relative_error(total) < ACCEPTED:
+            return arb.nan()
+        floor = float((total.mid() * size * tolerance).log().mid())
+        return sum(part(piece, order, tolerance, floor) for piece in self.pieces) / total
+
+    def _best(
+        self,
+        orders: Iterator[Order],
+        attempt: Callable[[Order], arb],
+        enough: Callable[[arb], bool] = lambda _: False,
+    ) -> arb:
+        """The first good answer. A ridge that defeats one order of integration may suit another."""
+        best = arb.nan()
+        for order in orders:
+            value = attempt(order)
+            if relative_error(value) < ACCEPTED / 4 or (value.is_finite() and enough(value)):
+                return value
+            best = value if value.is_finite() and not value.rad() > best.rad() else best
+        return best
+
+    def _orders(
+        self, expr: sp.Basic, point: dict[sp.Symbol, float] | None = None, ranked: bool = True
+    ) -> Iterator[Order]:
+        """The variables of `expr` come first, so that the inner integrals can be remembered."""
+        chart = self.pieces[0].chart
+        used = chart.variables(chart.boxed(expr))
+        first = sorted(chart.axes, key=lambda x: x not in used)
+        if ranked and point is not None and len(used) > 1:
+            first = self.pieces[0].by_influence(expr, point, tuple(first), self._tolerance(0))
+        yield tuple(first)
+        yield from (order for order in permutations(first[::-1]) if list(order) != list(first))
+
+
+def _cut_at_poles(kernel: sp.Expr, region: Region) -> list[Region]:
+    parts = [region]
+    for x, domain in region.items():
+        if not domain.discrete and not domain.free_symbols:
+            bases = [base for base in landmarks.divisors(kernel) if base.free_symbols == {x}]
+            poles = {pole for base in bases for pole in _exact_zeros(base, x, domain)}
+            if len(parts) * (len(poles) + 1) <= _MOST_PIECES:
+                parts = [piece for part in parts for piece in _cut(part, x, *poles)]
+    return parts
+
+
+def _exact_zeros(expr: sp.Expr, x: sp.Symbol, domain: Domain) -> list[sp.Expr]:
+    roots = landmarks.zeros(expr, x)
+    if roots is None and (expr.is_polynomial(x) or expr.has(sp.Abs, sp.sin, sp.cos, sp.tan)):
+        roots = tuple(low for low, _, _ in sign_pattern(expr, x, domain, Region()) or ())
+    inside = [root for root in roots or () if not root.is_Float and not root.is_infinite]
+    return [
+        root
+        for root in inside
+        if balls.holds(Domain(domain.low, domain.high).condition(x), {x: root})
+    ]
+
+
+def _cut(region: Region, x: sp.Symbol, *places: sp.Expr) -> list[Region]:
+    ends = [region[x].low, *sorted(places, key=lambda place: place.evalf(40)), region[x].high]
+    return [region + {x: Domain(low, high)} for low, high in pairwise(ends)]
