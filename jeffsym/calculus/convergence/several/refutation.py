@@ -1,0 +1,117 @@
+"""Arguments that can only show the mass to be infinite."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from jeffsym.calculus.convergence import converges
+from jeffsym.calculus.convergence.several.positivity import near
+from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle
+from jeffsym.calculus.convergence.several.product import varies
+from jeffsym.calculus.region import Domain
+from jeffsym.errors import OutOfTimeError
+from jeffsym.steps import step
+from jeffsym.timing import checkpoint, timed
+
+SLICE_SHARE = 0.08
+
+
+def by_slices(problem: Problem, _: Settle) -> Iterator[Outcome]:
+    """By Tonelli's theorem, slices that diverge on a set of positive measure refute."""
+    if problem.may_vanish or not problem.is_somewhere_nonzero():
+        return
+    for x in problem.leaves:
+        others, product = problem.over.without([x]), problem.product
+        kernel = problem.rebuilt(
+            {b: p for b, p in product.powers.items() if varies(b, {x}) or varies(p, {x})},
+            {part: c for part, c in product.terms.items() if varies(part, {x})},
+        )
+        try:
+            with timed(SLICE_SHARE):
+                found = converges(kernel, problem.over.only([x]), problem.case.region + others)
+        except OutOfTimeError:
+            checkpoint()
+            continue
+        where = _where(found.infinite_when, problem)
+        if where is not None:
+            text = "Hold {0} fixed. The integral over {1} diverges"
+            text += (
+                "." if found.infinite_when == sp.true else " when {2}, which has positive measure."
+            )
+            told = step(
+                "divergent-slices",
+                text + " By Tonelli's theorem the whole mass is then infinite.",
+                *(others.symbols, x, found.infinite_when),
+                substeps=found.steps,
+            )
+            yield Outcome(sp.false, sp.Not(where), (told,))
+
+
+def _where(infinite: sp.Basic, problem: Problem) -> sp.Basic | None:
+    """A condition on the constants under which `infinite` holds on an open set of variables."""
+    if infinite == sp.false:
+        return None
+    if not problem.varies(infinite):
+        return infinite
+    points = (at for at in problem.fixed_points() if problem.is_nonzero_at(at))
+    found = [near(infinite, at, problem.variables) for at in points]
+    found = [condition for condition in found if not problem.varies(condition)]
+    return sp.Or(*found) if any(condition != sp.false for condition in found) else None
+
+
+def by_scale_symmetry(problem: Problem, _: Settle) -> Iterator[Outcome]:
+    """A kernel that scales as a power of λ has the mass ∫ λ^d dλ times another, for some d."""
+    weights = {x: sp.Dummy() for x, domain in problem.over.items() if _is_cone(domain)}
+    weights = {x: weight for x, weight in weights.items() if x in problem.leaves}
+    if len(weights) < 2:
+        return
+    zeros: list[sp.Expr] = []
+    for base, power in problem.product.powers.items():
+        zeros.append(_degree(power, weights, zeros))
+        degree = _degree(base, weights, zeros)
+        zeros += [degree] if problem.varies(power) else []
+    zeros.extend([_degree(part, weights, zeros) for part in problem.product.terms])
+    unknowns = list(weights.values())
+    others = sorted(
+        set().union(*(z.free_symbols for z in zeros)) - set(unknowns), key=lambda d: d.dummy_index
+    )
+    matrix = sp.Matrix([[zero.coeff(w) for w in unknowns + others] for zero in zeros])
+    for solution in matrix.nullspace():
+        if any(solution[: len(unknowns)]) and problem.is_somewhere_nonzero():
+            scale = problem.fresh(Domain(sp.S.Zero, sp.oo))
+            images = tuple(x * scale**w for x, w in zip(weights, solution, strict=False))
+            text = (
+                "Replacing {0} by {1} only multiplies the kernel by a power of {2}. Every such "
+                "power has an infinite integral, at 0 or at ∞, so the mass is infinite."
+            )
+            told = step("scale-symmetry", text, tuple(weights), images, scale)
+            yield Outcome.exactly(sp.false, told)
+
+
+def _is_cone(domain: Domain) -> bool:
+    return not domain.discrete and {domain.low, domain.high} <= {0, sp.oo, -sp.oo}
+
+
+def _degree(expr: sp.Basic, weights: dict[sp.Symbol, sp.Expr], zeros: list[sp.Expr]) -> sp.Expr:
+    """The degree of `expr` in λ, provided that the forms added to `zeros` vanish."""
+    if not varies(expr, weights.keys()):
+        return sp.S.Zero
+    if expr.is_Symbol:
+        return weights[expr]
+    if isinstance(expr, sp.Integral):
+        own = {x: sp.Dummy() for x, *ends in expr.limits if _is_cone(Domain(*ends))}
+        zeros += [_degree(end, weights, zeros) for _, *ends in expr.limits for end in ends]
+        return _degree(expr.function, weights | own, zeros) + sp.Add(*own.values())
+    if isinstance(expr, sp.Sum):
+        zeros += [_degree(end, weights, zeros) for _, *ends in expr.limits for end in ends]
+        return _degree(expr.function, weights, zeros)
+    degrees = [_degree(argument, weights, zeros) for argument in expr.args]
+    if expr.is_Mul:
+        return sp.Add(*degrees)
+    if expr.is_Pow and expr.exp.is_Rational:
+        return degrees[0] * expr.exp
+    if expr.is_Add or isinstance(expr, sp.Abs | sp.Max | sp.Min):
+        zeros += [degree - degrees[0] for degree in degrees[1:]]
+        return degrees[0]
+    zeros += degrees
+    return sp.S.Zero

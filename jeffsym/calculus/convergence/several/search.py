@@ -1,0 +1,103 @@
+"""The order in which arguments are tried: exact and cheap ones first."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy as sp
+
+from jeffsym.calculus.cases import Unknown
+from jeffsym.calculus.convergence import converges
+from jeffsym.calculus.convergence.several import (
+    comparison,
+    inner,
+    refutation,
+    splitting,
+    substitution,
+    ties,
+)
+from jeffsym.calculus.convergence.several.newton import by_newton_polyhedron
+from jeffsym.calculus.convergence.several.problem import Move, Outcome, Problem
+from jeffsym.calculus.region import Region
+from jeffsym.steps import step
+from jeffsym.timing import checkpoint
+
+MOST_PROBLEMS = 300
+DEEPEST = 16
+
+FINAL: tuple[Move, ...] = (splitting.by_blocks, splitting.by_values)
+"""Moves that leave nothing for the others to add."""
+
+MOVES: tuple[Move, ...] = (
+    inner.by_inner_integral,
+    ties.by_ties,
+    by_newton_polyhedron,
+    refutation.by_scale_symmetry,
+    substitution.by_standardizing,
+    comparison.by_bounded_factors,
+    splitting.by_resolving_kinks,
+    refutation.by_slices,
+    splitting.by_terms,
+    substitution.by_straightening,
+    substitution.by_powers,
+    splitting.by_cutting,
+    splitting.by_writing_out,
+)
+
+
+class Search:
+    """One depth-first search for an argument, of bounded size."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[sp.Expr, Region, sp.Basic], Outcome] = {}
+        self._depth = 0
+
+    def settle(self, problem: Problem) -> Outcome:
+        checkpoint()
+        key = problem.kernel, problem.over, problem.case.condition()
+        if key not in self._known:
+            if len(self._known) >= MOST_PROBLEMS or self._depth >= DEEPEST:
+                return Outcome()
+            self._known[key] = Outcome()
+            self._depth += 1
+            try:
+                self._known[key] = self._argued(problem)
+            finally:
+                self._depth -= 1
+        return self._known[key]
+
+    def _argued(self, problem: Problem) -> Outcome:
+        if problem.kernel.has(sp.zoo, sp.nan):
+            raise Unknown("The kernel has no finite value.")
+        if problem.product.vanishes(problem.case):
+            return Outcome.exactly(sp.true, step("zero", "The kernel is zero here."))
+        if len(problem.over) < 2:
+            found = converges(problem.kernel, problem.over, problem.case.region)
+            return Outcome(found.finite_when, sp.Not(found.infinite_when), found.steps)
+        for move in FINAL:
+            for outcome in move(problem, self.settle):
+                return outcome
+        known, notes = Outcome(), Outcome().steps
+        for move in MOVES:
+            with suppress(Unknown):
+                for outcome in move(problem, self.settle):
+                    if outcome.is_decided(problem.case):
+                        return replace(outcome, necessary=outcome.sufficient)
+                    if outcome.is_open:
+                        notes = notes or outcome.steps
+                        continue
+                    known = _joined(known, outcome)
+                    if known.is_decided(problem.case):
+                        return replace(known, necessary=known.sufficient)
+        closing = step(
+            "not-settled",
+            "No exact inner integral, change of variables or comparison settles the rest in {0}.",
+            problem.over.symbols,
+        )
+        return replace(known, steps=(*(known.steps or notes), closing))
+
+
+def _joined(known: Outcome, new: Outcome) -> Outcome:
+    sufficient, necessary = known.sufficient | new.sufficient, known.necessary & new.necessary
+    if (sufficient, necessary) == (known.sufficient, known.necessary):
+        return known
+    return Outcome(sufficient, necessary, known.steps + new.steps)

@@ -1,0 +1,162 @@
+"""Changes of variable that straighten ridges and make predictors linear."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from jeffsym.calculus.convergence.several.forms import as_monomial, coefficients
+from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle, shown
+from jeffsym.calculus.convergence.several.product import Product, separated, spread, summed
+from jeffsym.calculus.functions import Phi
+from jeffsym.calculus.region import POSITIVE, REAL, Domain
+from jeffsym.calculus.rows import ROW
+from jeffsym.steps import Step, equation, step
+
+
+def from_positive(domain: Domain, u: sp.Symbol) -> sp.Expr:
+    """A map from the positive axis onto a range that has an end."""
+    if domain.bounded:
+        return domain.low + (domain.high - domain.low) * u / (1 + u)
+    return domain.low + u if domain.high == sp.oo else domain.high - u
+
+
+def on_orthant(problem: Problem) -> tuple[Problem, list[Step]]:
+    """The same integral with each variable positive or real."""
+    changes, old = [], problem.over.symbols
+    for x in old:
+        if problem.over[x] not in (POSITIVE, REAL):
+            u = problem.fresh(POSITIVE, *old)
+            changes.append(equation(x, value := from_positive(problem.over[x], u)))
+            problem = problem.substituted(x, value, u, POSITIVE)
+    text = "Map the region onto an orthant by"
+    return problem, [step("substitution", text, show=changes)] if changes else []
+
+
+def _settled(
+    changed: Problem, settle: Settle, why: str, *pairs: tuple[sp.Expr, sp.Expr]
+) -> Outcome:
+    put = tuple(equation(*pair) for pair in pairs)
+    text = f"To {why}, put {{0}}. With the Jacobian, the kernel becomes"
+    return settle(changed).after(shown(changed, "substitution", text, put))
+
+
+def by_straightening(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """Take a sum that is linear in a real variable as the new variable."""
+    sums = [e for e in dict.fromkeys(_inner_sums(problem)) if problem.varies(e)]
+    for ridge in sums:
+        for x in problem.leaves:
+            line = coefficients(ridge, x, 1) if problem.over[x] == REAL else None
+            if not line or len(line) < 2 or not ridge.free_symbols <= set(problem.region):
+                continue
+            if problem.varies(line[0]) and problem.signs(line[1]) in ({1}, {-1}):
+                u = problem.fresh(REAL)
+                changed = problem.substituted(x, (u - line[0]) / line[1], u, REAL)
+                changed = _multiplied_out(changed, u)
+                if sp.count_ops(changed.kernel) < sp.count_ops(problem.kernel) + 4:
+                    yield _settled(changed, settle, "straighten a ridge", (u, ridge))
+                    return
+
+
+def _inner_sums(problem: Problem) -> Iterator[sp.Expr]:
+    """The sums that stand under a power or in a function."""
+    product = problem.product
+    yield from (base for base in product.powers if base.is_Add)
+    for part in (*product.terms, *product.powers):
+        for outer in sp.preorder_traversal(part):
+            if (outer.is_Pow or outer.is_Function) and outer.args[0].is_Add:
+                yield outer.args[0]
+
+
+def _multiplied_out(problem: Problem, u: sp.Symbol) -> Problem:
+    """Write each sum that is linear in u as slope·(u + offset), so that slopes can cancel."""
+
+    def plain(linear: sp.Expr) -> sp.Expr:
+        line = coefficients(linear, u, 1)
+        if not line or len(line) < 2:
+            return linear
+        slope = separated(line[1], problem.variables)[1]
+        if slope.is_Add or line[1] == 0:
+            return summed(spread(linear, problem.variables))
+        return slope * summed(spread(linear / slope, problem.variables))
+
+    return problem.with_kernel(problem.kernel.replace(lambda e: e.is_Add and e.has(u), plain))
+
+
+def by_standardizing(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """(x - μ)/σ and k·log(x/λ) are linear in the coordinates (μ/σ, 1/σ) and (k·log λ, k)."""
+    changed, pairs = problem, list[tuple[sp.Expr, sp.Expr]]()
+    slopes = []
+    for x in problem.leaves:
+        if problem.over[x] in (REAL, POSITIVE) and (slope := _slope(changed, x)) is not None:
+            u = changed.fresh(REAL)
+            real = problem.over[x] == REAL
+            value = u / slope if real else sp.exp(u / slope)
+            changed = _multiplied_out(changed.substituted(x, value, u, REAL), u)
+            pairs.append((u, slope * (x if real else sp.log(x))))
+            slopes.append(slope)
+    for slope in dict.fromkeys(slopes):
+        (x, *others) = slope.free_symbols
+        if not others and slope != x and x in changed.leaves:
+            u = changed.fresh(POSITIVE)
+            if (value := _inverse(slope, x, changed.over[x], u)) is not None:
+                changed = changed.substituted(x, value, u, POSITIVE)
+                pairs.append((u, slope))
+    if pairs:
+        yield _settled(changed, settle, "make the predictors linear", *pairs)
+
+
+def _slope(problem: Problem, x: sp.Symbol) -> sp.Expr | None:
+    """The function of other variables that multiplies x, or log x, in some predictor."""
+    coordinate = x if problem.over[x] == REAL else sp.log(x)
+    for predictor in _predictors(problem):
+        for part in spread(predictor, problem.variables):
+            slope = part / coordinate
+            plain = not slope.has(x, ROW) and problem.varies(slope)
+            if plain and problem.signs(slope) == {1}:
+                return slope
+    return None
+
+
+def _predictors(problem: Problem) -> Iterator[sp.Expr]:
+    """What stands in an exponential, a tail probability or an absolute value inside a factor."""
+    product = problem.product
+    for part in (*product.powers, *product.terms):
+        for inner in sp.preorder_traversal(part):
+            if isinstance(inner, Phi | sp.erf | sp.erfc | sp.cosh | sp.exp):
+                yield sp.expand_log(inner.args[0])
+            elif inner.is_Pow and problem.varies(inner.exp):
+                bases = Product(problem.variables, inner.base).powers
+                yield sp.Add(*(inner.exp * power * sp.log(base) for base, power in bases.items()))
+
+
+def _inverse(slope: sp.Expr, x: sp.Symbol, domain: Domain, u: sp.Symbol) -> sp.Expr | None:
+    if domain == POSITIVE and (monomial := as_monomial(slope, x)):
+        return (u / monomial[0]) ** (1 / monomial[1])
+    if domain == REAL and isinstance(slope, sp.exp) and (rate := slope.args[0] / x).is_Rational:
+        return sp.log(u) / rate
+    return None
+
+
+def by_powers(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """Take x^a as the variable where the constant a would otherwise stand inside a sum."""
+    product = problem.product
+    for part in (*product.powers, *product.terms):
+        for inner in sp.preorder_traversal(part):
+            x, power = inner.as_base_exp() if inner.is_Pow else (None, sp.S.One)
+            if (
+                x not in problem.leaves
+                or power.is_number
+                or problem.varies(power)
+                or power.has(ROW)
+            ):
+                continue
+            domain = problem.over[x]
+            if {domain.low, domain.high} <= {0, 1, sp.oo} and not domain.discrete:
+                sign = problem.case.sign(power)
+                if sign:
+                    u = problem.fresh(domain)
+                    changed = problem.substituted(x, u ** (sign / power), u, domain)
+                    yield _settled(
+                        changed, settle, "free a sum of symbols", (u, x ** (sign * power))
+                    )
+                    return
