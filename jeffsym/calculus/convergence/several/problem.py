@@ -176,7 +176,7 @@ class Problem:
 
     @property
     def may_vanish(self) -> bool:
-        """The kernel may be zero on some open set, as an analytic one is only if it is everywhere."""
+        """The kernel may be zero on some open set, which an analytic one cannot be."""
         return any(base.has(*KINKS) for base in self._doubtful)
 
     @cached_property

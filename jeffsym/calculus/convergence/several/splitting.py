@@ -149,7 +149,7 @@ def _gap(kink: sp.Basic) -> sp.Expr | None:
 
 def by_cutting(problem: Problem, settle: Settle) -> Iterator[Outcome]:
     """Cut the region along a kink or a zero, so that it becomes part of the boundary."""
-    if any(domain.discrete for domain in problem.over.values()) or not any(_seams(problem)):
+    if any(domain.discrete for domain in problem.over.values()):
         return
     problem, changes = on_orthant(problem)
     for seam in _seams(problem):
