@@ -82,9 +82,9 @@ def _solved(
     for x in [*present[-1:], *others]:
         if not region[x].values and (ends := _polynomial_ends(expr, x, region)):
             return (region if x == present[-1] else region.without([x]) + {x: region[x]}), x, ends
-    if present and not region[present[-1]].values:
-        if ends := _monotone_end(expr, present[-1], region):
-            return region, present[-1], ends
+    for x in present[-1:]:
+        if not region[x].discrete and (ends := _monotone_end(expr, x, region)):
+            return region, x, ends
     raise UndecidedError(f"Cannot write the set where {expr} > 0 as a range for each name.")
 
 

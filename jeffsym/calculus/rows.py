@@ -49,6 +49,15 @@ class Column(sp.Atom):  # type: ignore[misc]
             return self.exact[position]
         return sp.Rational(repr(float(self.floats[position])))
 
+    def take(self, positions: NDArray[np.intp]) -> "Column":
+        exact = [self.exact[position] for position in positions] if self.exact else ()
+        return Column(self.name, self.floats[positions], exact)
+
+    def where(self, kept: NDArray[np.bool_], other: "Column") -> "Column":
+        """This column where `kept`, and elsewhere the first value of `other`."""
+        exact = [v if k else other.value(0) for v, k in zip(self.exact, kept, strict=False)]
+        return Column(self.name, np.where(kept, self.floats, other.floats[0]), exact)
+
 
 class Entry(sp.Function):  # type: ignore[misc]
     """Entry(column, i) is the number in row i, counted from one."""

@@ -4,16 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
-from jeffsym.calculus.region import Domain, Region, declare
+from jeffsym.calculus.region import Region, declare
 from jeffsym.errors import ModelError
+from jeffsym.families.family import COUNT
 from jeffsym.information.likelihood import Likelihood, Pairs
 from jeffsym.information.probes import Probes
 from jeffsym.notation.expressions import parse_expression
 from jeffsym.notation.limits import MAX_CELLS, require_within
 from jeffsym.notation.names import listed, parse_name, shown
 from jeffsym.report.text import plain
-
-COUNT = Domain.integers(sp.S.Zero, sp.oo)
 
 
 def from_cells(cells: object, params: Region, constants: Region) -> Likelihood:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from jeffsym.calculus.region import Domain, Region, declare
+from jeffsym.calculus.region import Region, declare
 from jeffsym.errors import ModelError
+from jeffsym.families.family import COUNTING
 from jeffsym.information.cells import from_cells
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.notation.domains import parse_region
@@ -15,8 +16,6 @@ from jeffsym.notation.tokens import has_sign
 from jeffsym.notation.values import parse_value
 from jeffsym.notation.vocabulary import Total
 from jeffsym.steps import equation, step
-
-COUNTING = Domain.integers(sp.S.One, sp.oo)
 
 
 def declare_model(

@@ -28,7 +28,7 @@ def describe(likelihood: Likelihood) -> tuple[Step, ...]:
         tables = [Table(("cell", "probability"), group) for group in likelihood.groups]
         steps = [step("model", "Each observation falls in one cell of its table.", show=tables)]
     else:
-        shown = equation(Label("l", "", *likelihood.params), sample_loglik(likelihood))
+        shown = equation(Label("ell", "", *likelihood.params), sample_loglik(likelihood))
         text = "For data {0}, the log-likelihood is"
         steps = [step("model", text, likelihood.data, show=[shown])]
     for part in likelihood.censored:

@@ -44,6 +44,8 @@ class Likelihood:
     design: Rows | None = None
     """The values of those constants that differ between independent rows."""
     groups: tuple[Pairs, ...] = ()
+    group_sizes: tuple[sp.Expr, ...] = ()
+    """How many observations each group has, where that is not one."""
     censored: tuple[Censoring, ...] = ()
     known: Pairs = ()
     """Former parameters: with the value put in for them, or with themselves, now in `constants`."""

@@ -1,0 +1,123 @@
+"""The likelihood of observed rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from jeffsym.calculus.region import Region
+from jeffsym.densities.measure import Measure
+from jeffsym.errors import DataError
+from jeffsym.inference.reduction import completed_squares, reduce_sample
+from jeffsym.inference.sample import Sample, read_sample
+from jeffsym.inference.separation import Separator, Term
+from jeffsym.inference.support import binding, narrowed, row_requirements
+from jeffsym.inference.survival import FLAG
+from jeffsym.inference.totals import Group, Totals
+from jeffsym.information.likelihood import Likelihood
+from jeffsym.report.result import Result
+from jeffsym.steps import Label, Step, equation, step
+
+
+@dataclass(frozen=True, repr=False)
+class SampleLikelihood(Result):
+    """The likelihood of a sample as a function of the parameters: constant × kernel."""
+
+    measure: Measure
+    steps: tuple[Step, ...]
+
+    @property
+    def kernel(self) -> sp.Expr:
+        return self.measure.kernel
+
+    @property
+    def constant(self) -> sp.Expr:
+        return self.measure.constant
+
+    @property
+    def expression(self) -> sp.Expr:
+        return self.constant * self.kernel
+
+    def log_at(self, point: Any) -> Any:
+        """The log-likelihood, with all the terms that were declared. Arrays broadcast."""
+        from jeffsym.densities.density import Density
+
+        whole = replace(self.measure, kernel=self.expression, constant=sp.S.One)
+        return Density.of(whole, ()).log_at(point)
+
+    def at(self, point: Any) -> Any:
+        logarithm = self.log_at(point)
+        return np.exp(logarithm) if isinstance(logarithm, np.ndarray) else float(np.exp(logarithm))
+
+    def headline(self) -> tuple[Step, ...]:
+        params = self.measure.params
+        shown = equation(Label("L", "", *params), self.kernel, relation="∝")
+        return (step("likelihood", "For {0}, the likelihood is", params, show=[shown]),)
+
+
+class _ObservedSums(Totals):
+    def square(self, weight: sp.Expr, form: list[Term]) -> sp.Expr:
+        return completed_squares(weight, form, self.total, lambda: self.rounded)
+
+
+def observed_likelihood(model: Likelihood, observed: Any) -> SampleLikelihood:
+    return likelihood_of(read_sample(model, observed))
+
+
+def likelihood_of(sample: Sample) -> SampleLikelihood:
+    model, columns, shared, outcomes = sample.model, sample.columns, sample.shared, sample.outcomes
+    _require_possible_cells(sample)
+    region = model.given + outcomes.support + dict.fromkeys(outcomes.flags, FLAG)
+    separator = Separator(model.params, frozenset(columns), region)
+    sums = _ObservedSums(columns, sample.length, shared)
+    params, cut = _possible(sample)
+    constant, kernel = reduce_sample(outcomes.loglik, separator, sums, shared, params)
+    if kernel.has(sp.nan, sp.zoo) or kernel == 0:
+        raise DataError(
+            "The likelihood of these rows is zero or undefined for all parameters. Look for a "
+            "value on the edge of the support."
+        )
+    known = {s: value.xreplace(shared) for s, value in model.known if s not in sample.varying}
+    measure = Measure(
+        kernel * cut,
+        params,
+        constant=constant,
+        known=tuple((known | shared).items()),
+        replaced=tuple((s, value.xreplace(shared)) for s, value in model.replaced),
+    )
+    steps = [*sample.notes]
+    if sums.rounded:
+        steps.append(step("rounded", "Sums that do not stay short are rounded to 15 digits."))
+    if params != model.params.subs(shared):
+        steps.append(
+            step("support", "Every row must lie in the support, which leaves {0}.", params)
+        )
+    shown = equation(Label("L", "", *params), measure.kernel, relation="∝")
+    text = "Multiplied over {0} rows, the likelihood is"
+    text = "The likelihood of the data is" if sample.length == 1 else text
+    return SampleLikelihood(
+        measure, (*steps, step("likelihood", text, sample.length, show=[shown]))
+    )
+
+
+def _require_possible_cells(sample: Sample) -> None:
+    for count, probability in (cell for group in sample.model.groups for cell in group):
+        if probability.xreplace(sample.shared) == 0:
+            for position in np.flatnonzero(sample.columns[count].floats)[:1]:
+                problem = "the model gives this cell no probability. Correct one of them."
+                raise sample.outcomes.table.error(count.name, position, problem)
+
+
+def _possible(sample: Sample) -> tuple[Region, sp.Expr]:
+    model, exact = sample.model, sample.outcomes.exact
+    rows = Group(sample.columns, None)
+    asked = list(row_requirements(sample.outcomes.support, model.params, model.given))
+    if asked and exact is not None:
+        rows = rows.only(exact)
+    requirements = [
+        bound
+        for each in (asked if len(rows) else [])
+        for bound in binding(each._replace(expr=each.expr.xreplace(sample.shared)), rows)
+    ]
+    return narrowed(model.params.subs(sample.shared), requirements, Region())

@@ -1,0 +1,114 @@
+"""The likelihood of a sample, reduced to sufficient statistics as far as it goes."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import sympy as sp
+
+from jeffsym.calculus import balls
+from jeffsym.calculus.region import Point, Region
+from jeffsym.calculus.tidy import is_zero
+from jeffsym.inference.separation import Exponential, Separator, Term
+from jeffsym.inference.totals import decimal
+from jeffsym.notation.vocabulary import digits
+
+_LONGEST_CONSTANT = 300
+
+
+class Summing(Protocol):
+    """Sums over the rows of an observed or a symbolic sample."""
+
+    def total(self, statistic: sp.Expr) -> sp.Expr: ...
+
+    def row_sum(self, statistic: sp.Expr, mixed: sp.Expr) -> sp.Expr: ...
+
+    def square(self, weight: sp.Expr, form: list[Term]) -> sp.Expr:
+        """The sum of weight · (Σ coefficient · statistic)²."""
+
+
+class Reduced(NamedTuple):
+    constant: sp.Expr
+    kernel: sp.Expr
+
+
+def reduce_sample(
+    loglik: sp.Expr, separator: Separator, sums: Summing, shared: Point, region: Region
+) -> Reduced:
+    """exp of the sum of `loglik` over the rows. `region` holds the symbols of the result."""
+    terms = separator.terms(loglik)
+    # Known values go in last where they could only make a huge factorial of a constant term.
+    free = [term for term in terms if term.coefficient == 1 and term.mixed == 1]
+    if shared:
+        rest = sp.Add(*(sp.Mul(*term) for term in terms if term not in free))
+        terms = free + separator.terms(rest.xreplace(shared))
+    product = Exponential(separator.params, region)
+    for coefficient, statistic, mixed in terms:
+        if mixed == 1:
+            product.add(coefficient * sums.total(statistic))
+        elif form := separator.linear_form(mixed):
+            number, weight = statistic.as_coeff_Mul()
+            product.exponents[sp.E].append(sp.Mul(number, coefficient, sums.square(weight, form)))
+        else:
+            product.add(coefficient * sums.row_sum(statistic, mixed))
+    return _finished(product)
+
+
+def times(kernel: sp.Expr, other: sp.Expr, params: Region, region: Region) -> Reduced:
+    """The product of two kernels, with the powers of each base combined."""
+    product = Exponential(params, region)
+    product.multiply(kernel)
+    product.multiply(other)
+    return _finished(product)
+
+
+def exponential(logarithm: sp.Expr, params: Region, region: Region) -> Reduced:
+    product = Exponential(params, region)
+    product.add(logarithm)
+    return _finished(product)
+
+
+def _finished(product: Exponential) -> Reduced:
+    powers, kernel = product.parts()
+    size = sum(digits(base) * abs(power) for base, power in powers if power.is_number)
+    if size > _LONGEST_CONSTANT:
+        logarithm = sp.Add(*(power * sp.log(base) for base, power in powers if power != 0))
+        if logarithm.is_number:
+            rounded = balls.evaluate(logarithm, {}, digits=25).str(25, radius=False)
+            return Reduced(sp.exp(sp.Rational(rounded)), kernel)
+    return Reduced(sp.Mul(*(base**power for base, power in powers)), kernel)
+
+
+def completed_squares(
+    weight: sp.Expr,
+    form: list[Term],
+    total: Callable[[sp.Expr], sp.Expr],
+    rounded: Callable[[], bool],
+) -> sp.Expr:
+    """Σ weight · (form)² as a sum of squares, such as n(μ - x̄)² + S, which cannot cancel."""
+    form = sorted(
+        form, key=lambda term: (term.coefficient == 1, sp.default_sort_key(term.coefficient))
+    )
+    size = len(form)
+    moments = {
+        (j, k): total(weight * form[j].statistic * form[k].statistic)
+        for j in range(size)
+        for k in range(j, size)
+    }
+
+    def short(number: sp.Expr, places: int) -> sp.Expr:
+        return decimal(float(number), places) if rounded() and number.is_number else number
+
+    squares = []
+    for j in range(size):
+        pivot = moments[j, j]
+        lost = rounded() and weight == 1 and pivot.is_negative
+        if lost or pivot == 0 or (not pivot.is_Rational and is_zero(pivot, Region())):
+            crossed = (moments[j, k] * form[k].coefficient for k in range(j + 1, size))
+            squares += [] if weight == 1 else [2 * form[j].coefficient * sp.Add(*crossed)]
+            continue
+        shifts = (short(moments[j, k] / pivot, 17) * form[k].coefficient for k in range(j, size))
+        squares.append(short(pivot, 15) * sp.Add(*shifts) ** 2)
+        for k in range(j + 1, size):
+            for m in range(k, size):
+                moments[k, m] -= moments[j, k] * moments[j, m] / pivot
+    return sp.Add(*squares)

@@ -1,0 +1,154 @@
+"""Sampling statements as text: which names follow which family, with which arguments."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from jeffsym.calculus.region import POSITIVE, REAL, Domain
+from jeffsym.errors import ModelError
+from jeffsym.families import FAMILIES
+from jeffsym.families.family import Family, Form, Matrix, Vector
+from jeffsym.notation.names import is_name, listed, parse_name, shown, spelled_out, suggestion
+from jeffsym.notation.tokens import split, statements
+
+Texts: TypeAlias = str | tuple["Texts", ...]
+
+_CALL = re.compile(r"([^\s()]+)\s*\((.*)\)", re.DOTALL)
+_SYNONYMS = {
+    "mu": ("mean", "location", "meanlog"),
+    "loc": ("mean", "location"),
+    "sigma": ("sd", "scale", "sdlog"),
+    "scale": ("sd",),
+    "var": ("variance",),
+    "cov": ("covariance",),
+    "nu": ("df",),
+    "prob": ("p",),
+    "size": ("n",),
+    "trials": ("n",),
+    "r": ("size",),
+    "lam": ("rate",),
+    "lambda": ("rate",),
+    "alpha": ("a", "concentration"),
+    "beta": ("b",),
+    "kappa": ("concentration",),
+    "rho": ("correlation",),
+    "xi": ("shape",),
+    "lower": ("low",),
+    "upper": ("high",),
+    "min": ("low",),
+    "max": ("high",),
+}
+_LOOKS_SQUARED = re.compile(r".*(\^\s*2|\*\*\s*2|²)|(sigma|σ|tau|τ|s)_?(2|sq)|v|var|prec|1\s*/.*")
+
+
+class Statement(NamedTuple):
+    text: str
+    names: tuple[str, ...]
+    family: Family
+    form: Form
+    arguments: tuple[Texts, ...]
+    """In the order of the form."""
+
+    def leaves(self) -> Iterator[tuple[str, Domain]]:
+        """Each scalar argument, with its range."""
+        for kind, texts in zip(self.form.arguments.values(), self.arguments, strict=True):
+            yield from _leaves(kind, texts)
+
+
+def _leaves(kind: Domain | Vector | Matrix, texts: Texts) -> Iterator[tuple[str, Domain]]:
+    if isinstance(kind, Domain):
+        yield str(texts), kind
+    elif isinstance(kind, Vector):
+        yield from ((str(text), kind.entries) for text in texts)
+    else:
+        for j, row in enumerate(texts):
+            yield from ((str(text), POSITIVE if j == k else REAL) for k, text in enumerate(row))
+
+
+def parse_statements(text: str) -> list[Statement]:
+    found = []
+    for line in statements(text, "~"):
+        try:
+            found.append(_statement(line.strip()))
+        except ModelError as error:
+            raise ModelError(f"In {shown(line.strip())}: {error}") from None
+    return found
+
+
+def _statement(text: str) -> Statement:
+    sides = split(text, "~")
+    call = _CALL.fullmatch(sides[-1])
+    if len(sides) != 2 or not call:
+        raise ModelError("A sampling statement reads name ~ Family(arguments), one to a line.")
+    family = _family(call[1])
+    form, arguments = _bound(family, split(call[2], ",") if call[2].strip() else [])
+    left = _nested(sides[0], 1) if "," in sides[0] and sides[0][0] in "([" else split(sides[0], ",")
+    names = tuple(map(parse_name, left))
+    if len(names) > 1 and not family.joint:
+        raise ModelError(f"{family.name} gives one value. Write one statement for each name.")
+    return Statement(text, names, family, form, arguments)
+
+
+def _family(name: str) -> Family:
+    def folded(text: str) -> str:
+        return text.replace("_", "").replace("-", "").casefold()
+
+    known = {n: family for family in FAMILIES.values() for n in (family.name, *family.aliases)}
+    for spelling, family in known.items():
+        if folded(spelling) == folded(spelled_out(name)):
+            return family
+    near = suggestion(name, known) or f" The families are {', '.join(sorted(FAMILIES))}."
+    raise ModelError(f"There is no family {shown(name)}.{near}")
+
+
+def usage(family: Family) -> list[str]:
+    return [f"{family.name}({listed(form.arguments)})" for form in family.all_forms]
+
+
+def _bound(family: Family, pieces: list[str]) -> tuple[Form, tuple[Texts, ...]]:
+    """The first form that these arguments fit, and the arguments in its order."""
+    sides = [split(piece, "=") for piece in pieces]
+    named = [(spelled_out(s[0]), s[1]) for s in sides if len(s) == 2 and is_name(s[0])]
+    positional = pieces[: len(pieces) - len(named)]
+    ordered = not any(len(s) == 2 and is_name(s[0]) for s in sides[: len(positional)])
+    for form in family.all_forms if ordered else ():
+        given = dict(zip(form.arguments, positional, strict=False))
+        for keyword, text in named:
+            meanings = (keyword, *_SYNONYMS.get(keyword, ()))
+            given[next((name for name in meanings if name in form.arguments), keyword)] = text
+        if given.keys() == form.arguments.keys() and len(given) == len(pieces):
+            _refuse_doubtful(family, dict(zip(form.arguments, positional, strict=False)))
+            return form, tuple(
+                _shaped(name, kind, given[name]) for name, kind in form.arguments.items()
+            )
+    raise ModelError(f"These arguments fit none of: {'; '.join(usage(family))}.")
+
+
+def _refuse_doubtful(family: Family, positional: dict[str, str]) -> None:
+    """Books differ on Normal(mu, sigma^2) and Gamma(a, scale): make the user say which."""
+    others = {name for form in family.forms for name in form.arguments} - set(family.arguments)
+    for name, text in positional.items():
+        squared = name in ("sd", "sdlog") and _LOOKS_SQUARED.fullmatch(text)
+        if squared or (text in others and text != name and family.name != "Poisson"):
+            raise ModelError(
+                f"Without a keyword, this argument of {family.name} is its {name}, but {text} "
+                f"looks like something else. Name it, as in {name}={text}. "
+                f"The forms are: {'; '.join(usage(family))}."
+            )
+
+
+def _shaped(name: str, kind: Domain | Vector | Matrix, text: str) -> Texts:
+    depth = 0 if isinstance(kind, Domain) else 1 if isinstance(kind, Vector) else 2
+    try:
+        return _nested(text, depth)
+    except ModelError:
+        example = "[a, b]" if depth == 1 else "[[a, c], [c, b]]"
+        raise ModelError(f"Write {name} out as a list, such as {example}.") from None
+
+
+def _nested(text: str, depth: int) -> Texts:
+    if not depth:
+        return text
+    if text[:1] + text[-1:] not in ("[]", "()"):
+        raise ModelError(f"{shown(text)} is no list. Put it in brackets.")
+    return tuple(_nested(item, depth - 1) for item in split(text[1:-1], ","))
