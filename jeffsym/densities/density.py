@@ -122,14 +122,18 @@ class Density(Result):
         return propriety(self.measure)
 
     @timed()
-    def assume_proper(self) -> "Density":
-        """The same density, whose summaries go ahead on your word that its mass is finite."""
+    def assume_proper(self, moments: bool = False) -> "Density":
+        """The same density, whose summaries go ahead on your word that its mass is finite.
+
+        With `moments`, so is any mean or variance that is not proved infinite.
+        """
         if self.propriety().verdict == "improper":
             raise ImproperError(
                 "This density is proved improper, so it cannot be assumed proper. "
                 "See .propriety() for where its mass diverges."
             )
-        return Density.of(with_fields(self.measure, assumed_proper=True), self.steps, self.notes)
+        measure = with_fields(self.measure, assumed_proper=True, assumed_moments=moments)
+        return Density.of(measure, self.steps, self.notes)
 
     @cached_property
     def _summarizer(self) -> "Summarizer":
@@ -150,15 +154,22 @@ class Density(Result):
         from jeffsym.densities.mass import normalized
 
         measure, steps = normalized(self.measure, self.propriety())
-        return Density.of(measure, self.steps + steps, self.notes)
+        return Density.of(measure, self.steps + steps, self.notes)._with_mass_of(self)
 
     @timed()
     def marginal(self, *names: object) -> "Density":
         """The density of the named parameters, with the others integrated out."""
         from jeffsym.densities.marginal import marginal
 
-        measure, steps = marginal(self.measure, names)
-        return Density.of(measure, self.steps + steps)
+        measure, steps = marginal(self.measure, self.propriety, names)
+        return Density.of(measure, self.steps + steps)._with_mass_of(self)
+
+    def _with_mass_of(self, other: "Density") -> "Density":
+        """A verdict on one density holds for another of the same mass."""
+        known = vars(other).get("_propriety")
+        if known is not None and known.verdict != "undecided":
+            vars(self)["_propriety"] = with_fields(known, params=self.measure.params.symbols)
+        return self
 
     @timed()
     def mean(self, expr: object = None) -> sp.Expr:

@@ -8,7 +8,6 @@ from jeffsym.densities.measure import Measure
 from jeffsym.report.values import GIVEN
 from jeffsym.steps import Label, Step, Table, equation, step
 
-ASSUMED = step("assumed-proper", "Its mass is assumed finite, not proved so.")
 _TITLES = {"density": "A density", "prior": "The prior", "posterior": "The posterior"}
 
 
@@ -34,4 +33,9 @@ def headline(measure: Measure, family: Any) -> tuple[Step, ...]:
     lines = [step("density", f"{title} on {{0}}{held}:", measure.params, known, show=[formula])]
     if family is not None:
         lines.append(step("family", "This is the kernel of {0}.", family))
-    return (*lines, ASSUMED) if measure.assumed_proper else tuple(lines)
+    return (*lines, *assumptions(measure))
+
+
+def assumptions(measure: Measure) -> tuple[Step, ...]:
+    what = "mass and moments are" if measure.assumed_moments else "mass is"
+    return (step("assumed-proper", f"The {what} assumed finite."),) * measure.assumed_proper

@@ -30,6 +30,8 @@ class Measure:
     likelihood_bounded: bool = False
     """For a posterior: the likelihood is a probability, and so at most one."""
     assumed_proper: bool = False
+    assumed_moments: bool = False
+    """A mean that is proved neither finite nor infinite is taken to be finite."""
     is_jeffreys: bool = False
     """constant × kernel is √det I."""
     diagonal: Pairs = ()

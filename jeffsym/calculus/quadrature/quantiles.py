@@ -28,13 +28,13 @@ class Quantiles:
         below, above = weights.cumsum() - weights / 2, weights[::-1].cumsum()[::-1] - weights / 2
         with np.errstate(all="ignore"):
             self.logits = np.nan_to_num(np.log(below / above))
-        self.middle = self._guess(0)
-        self.spread = self._guess(1) - self._guess(-1) or float(np.ptp(self.values)) or 1.0
+        self.middle = self.guess(0)
+        self.spread = self.guess(1) - self.guess(-1) or float(np.ptp(self.values)) or 1.0
         self.side = sign(function, opened(distribution.region, distribution.region)) or 0
         if self.side:
             self.values = self.side * np.maximum(self.side * self.values, 1e-300)
 
-    def _guess(self, logit: float) -> float:
+    def guess(self, logit: float) -> float:
         return float(np.interp(logit, self.logits, self.values))
 
     def _warped(self, value: float) -> float:
@@ -64,15 +64,15 @@ class Quantiles:
         return (logit if target <= 0 else -logit), error / (share * (1 - share)) if inside else 0.0
 
     def at(self, level: sp.Expr, effort: int = 0) -> arb:
-        return self._solve(float(sp.log(level / (1 - level)).evalf(20)), effort)
+        return self.solve(float(sp.log(level / (1 - level)).evalf(20)), effort)
 
-    def _solve(self, target: float, effort: int) -> arb:
-        """Inverse interpolation, kept inside a bracket."""
+    def solve(self, target: float, effort: int = 0) -> arb:
+        """The value where the logit of the probability is `target`, by inverse interpolation."""
         low, high = -math.inf, math.inf
         tried: list[tuple[float, float]] = []
         place, reach = (
-            self._warped(self._guess(target)),
-            abs(self._warped(self._guess(1)) - self._warped(self._guess(-1))) or 1.0,
+            self._warped(self.guess(target)),
+            abs(self._warped(self.guess(1)) - self._warped(self.guess(-1))) or 1.0,
         )
         for count in range(_MOST_STEPS):
             checkpoint()
@@ -88,7 +88,7 @@ class Quantiles:
             if error < math.inf:
                 return self._ball(step, error)
             if len(tried) == 1 and count == 0:
-                aim = self._warped(self._guess(target - miss))
+                aim = self._warped(self.guess(target - miss))
                 step = (
                     aim
                     if abs(aim - place) > 1e-4 * reach
@@ -115,9 +115,17 @@ class Quantiles:
         spread = max(abs(self._unwarped(place + side * error) - value) for side in (-1, 1))
         return arb(value, spread + 1e-14 * (abs(value) + (0 if self.side else abs(self.middle))))
 
-    def log_density(self, value: float, width: float) -> float:
+    def edge(self, side: float) -> arb:
+        """The end of the range, where the density does not vanish: what far quantiles settle on."""
+        near, nearer = (self.solve(side * logit) for logit in (20, 26))
+        return nearer + arb(0, (abs(nearer - near) / 100).upper()) if nearer.is_finite() else nearer
+
+    def log_density(self, value: float) -> float:
         """From the probability of a short interval, which is found to full relative accuracy."""
-        half = 1e-4 * width
+        if not math.isfinite(value):
+            return math.nan
+        room = min(abs(value - self.values[0]), abs(self.values[-1] - value), self.spread)
+        half = max(5e-5 * room, 1e-13 * abs(value), 1e-300)
         condition = sp.And(self.function > _LEVEL, self.function <= _OTHER)
         point = {_LEVEL: value - half, _OTHER: value + half}
         share = float(self.distribution.probability(condition, point, 1e-5).mid())

@@ -1,0 +1,117 @@
+"""Taking a kernel apart: its independent blocks, and the variables that integrate out."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import sympy as sp
+
+from jeffsym.calculus.integration import Integrated, integrate
+from jeffsym.calculus.maps.regions import nested_order, reordered
+from jeffsym.calculus.region import Region
+from jeffsym.calculus.signs import is_nonnegative
+from jeffsym.errors import OutOfTimeError
+from jeffsym.steps import Step
+from jeffsym.timing import timed
+
+CLOSED_FORM_SHARE = 0.05
+"""Of the time budget, for each search for a closed form that quadrature could stand in for."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A kernel on `over`, for each point of `given`."""
+
+    kernel: sp.Expr
+    over: Region
+    given: Region
+
+    @property
+    def region(self) -> Region:
+        return self.given + self.over
+
+    @property
+    def unknowns(self) -> list[sp.Symbol]:
+        """The constants without whose values there is no number."""
+        used = self.kernel.free_symbols.union(*(d.free_symbols for d in self.over.values()))
+        return [symbol for symbol in self.given if symbol in used]
+
+    def independent(self) -> list["Block"]:
+        """The smallest blocks whose product this is, but for a constant."""
+        factors = [(f, f.free_symbols & set(self.over)) for f in _factors(self.kernel, self.region)]
+        groups = [{x} | (domain.free_symbols & set(self.over)) for x, domain in self.over.items()]
+        merged: list[set[sp.Symbol]] = []
+        for group in groups + [symbols for _, symbols in factors if symbols]:
+            touched = [other for other in merged if other & group]
+            merged = [other for other in merged if not other & group] + [group.union(*touched)]
+        if len(merged) == 1:
+            return [self]
+        merged.sort(key=lambda group: min(map(self.over.symbols.index, group)))
+        return [
+            Block(
+                sp.Mul(*(f for f, used in factors if used & group)),
+                self.over.only(group),
+                self.given,
+            )
+            for group in merged
+        ]
+
+    @property
+    def free_factor(self) -> sp.Expr:
+        """The constant that `independent` leaves out."""
+        if len(self.independent()) == 1:
+            return sp.S.One
+        return sp.Mul(
+            *(f for f in _factors(self.kernel, self.region) if f.free_symbols.isdisjoint(self.over))
+        )
+
+    def closed_integral(self, over: Region | None = None) -> Integrated | None:
+        """Over the innermost variables or all of them, if one formula holds throughout."""
+        over = self.over if over is None else over
+        with suppress(OutOfTimeError), timed(CLOSED_FORM_SHARE):
+            found = integrate(self.kernel, over, self.region.without(over))
+            return found if found and found.condition == sp.true else None
+        return None
+
+    def with_first(self, symbols: Collection[sp.Symbol]) -> "Block | None":
+        """The same block with these variables outermost."""
+        order = sorted(self.over, key=lambda x: x not in symbols)
+        if nested_order(self.over, order) == order:
+            return Block(self.kernel, Region((x, self.over[x]) for x in order), self.given)
+        over = reordered(self.over, order, self.given)
+        return over and Block(self.kernel, over, self.given)
+
+    def reduced(self, kept: Collection[sp.Symbol], most: int) -> tuple["Block", tuple[Step, ...]]:
+        """With others integrated out in closed form, until at most `most` variables are left."""
+        block, steps = self, tuple[Step, ...]()
+        if len(block.over) > most:
+            block = self.with_first(kept) or self
+        while len(block.over) > most:
+            needed = set(kept).union(*(domain.free_symbols for domain in block.over.values()))
+            loose = [x for x in reversed(block.over.symbols) if x not in needed]
+            # A scale goes last, since the locations are normal only while it is there.
+            loose.sort(key=lambda x: block.over[x].low != -sp.oo)
+            for x in loose:
+                if found := block.closed_integral(block.over.only([x])):
+                    block = Block(found.value, block.over.without([x]), block.given)
+                    steps += found.steps
+                    break
+            else:
+                break
+        return block, steps
+
+
+def product(blocks: Collection[Block], whole: Block) -> Block:
+    over = whole.over.only(x for block in blocks for x in block.over)
+    return Block(sp.Mul(*(block.kernel for block in blocks)), over, whole.given)
+
+
+def _factors(expr: sp.Expr, region: Region) -> Iterator[sp.Expr]:
+    for factor in sp.Mul.make_args(expr):
+        base, exponent = factor.as_base_exp()
+        if isinstance(factor, sp.exp):
+            yield from map(sp.exp, sp.Add.make_args(exponent))
+        elif base.is_Mul and all(is_nonnegative(part, region) for part in base.args):
+            yield from (part**exponent for part in base.args)
+        else:
+            yield factor

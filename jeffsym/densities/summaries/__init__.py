@@ -1,0 +1,1 @@
+"""Means, quantiles, probabilities and modes: exact where possible, else by quadrature."""

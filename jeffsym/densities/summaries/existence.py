@@ -1,0 +1,140 @@
+"""Whether a mean exists. It is proved before any quadrature, which cannot tell."""
+
+from contextlib import suppress
+from enum import Enum
+
+import sympy as sp
+
+from jeffsym.calculus.convergence import Verdict, converges
+from jeffsym.calculus.functions import Phi
+from jeffsym.calculus.maps.regions import opened
+from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.roots import sign_pattern
+from jeffsym.calculus.signs import is_nonnegative
+from jeffsym.densities.blocks import Block
+from jeffsym.errors import OutOfTimeError
+from jeffsym.timing import timed
+
+_SHARE = 0.1
+_BOUNDED = (
+    sp.sin,
+    sp.cos,
+    sp.atan,
+    sp.asin,
+    sp.acos,
+    sp.tanh,
+    sp.erf,
+    sp.erfc,
+    sp.sign,
+    sp.Heaviside,
+    Phi,
+)
+
+
+class Moment(Enum):
+    FINITE = "finite"
+    PLUS = "oo"
+    MINUS = "-oo"
+    UNDEFINED = "undefined"
+    UNDECIDED = "undecided"
+
+
+class Existence:
+    """For a proper block. `ceiling` is a block whose kernel bounds its own, up to a constant."""
+
+    def __init__(self, block: Block, ceiling: Block | None) -> None:
+        self.block, self.ceiling = block, ceiling
+        self.region = opened(block.region, block.over)
+        self._known: dict[tuple[sp.Expr, Region], bool | None] = {}
+
+    def of(self, g: sp.Expr) -> Moment:
+        if self._is_plainly_finite(g):
+            return Moment.FINITE
+        side = 1 if is_nonnegative(g, self.region) else -1 if is_nonnegative(-g, self.region) else 0
+        if side:
+            part = self._is_finite(side * g, self.block.over)
+            return _combined(*(part, True)[::side])
+        if self._is_finite(g**2, self.block.over) or self._is_finite(abs(g), self.block.over):
+            return Moment.FINITE
+        found = _combined(self._part(g, 1), self._part(g, -1))
+        if found is Moment.UNDECIDED and g.is_Add:
+            terms = {self.of(term) for term in g.args} - {Moment.FINITE}
+            if terms in (set(), {Moment.PLUS}, {Moment.MINUS}):
+                return terms.pop() if terms else Moment.FINITE
+        return found
+
+    def _is_plainly_finite(self, g: sp.Expr) -> bool:
+        return is_bounded(g, self.region) or self._known.get((g**2, self.block.over)) is True
+
+    def square(self, g: sp.Expr) -> Moment:
+        """Of g², which is finite if that of each term of g is."""
+        found = self.of(g**2)
+        if found is Moment.UNDECIDED and g.is_Add:
+            terms = [self.square(term) for term in g.args]
+            others = [term for term in terms if term is not Moment.FINITE]
+            return others[0] if len(others) == 1 else found if others else Moment.FINITE
+        return found
+
+    def _part(self, g: sp.Expr, side: int) -> bool | None:
+        """Whether the positive or the negative part has a finite mean."""
+        over = self.block.over
+        if len(g.free_symbols & set(over)) == 1:
+            (x,) = g.free_symbols & set(over)
+            fixed = over[x].free_symbols.isdisjoint(over) and not over[x].discrete
+            pattern = sign_pattern(g, x, over[x], self.block.given) if fixed else None
+            if pattern and not any(low.is_Float for low, _, _ in pattern):
+                parts = [over + {x: Domain(a, b)} for a, b, here in pattern if here == side]
+                answers = {self._is_finite(side * g, part) for part in parts}
+                return False if False in answers else None if None in answers else True
+        return self._is_finite(sp.Max(side * g, 0), over)
+
+    def _is_finite(self, size: sp.Expr, over: Region) -> bool | None:
+        if (size, over) not in self._known:
+            found = _finite(self.block.kernel * size, over, self.block.given)
+            if found is None and self.ceiling is not None:
+                prior = self.ceiling
+                found = _finite(prior.kernel * size, prior.over, prior.given) or None
+            self._known[size, over] = found
+        return self._known[size, over]
+
+
+def _finite(kernel: sp.Expr, over: Region, given: Region) -> bool | None:
+    with suppress(OutOfTimeError), timed(_SHARE):
+        verdict = converges(kernel, over, given).verdict
+        return {Verdict.PROPER: True, Verdict.IMPROPER: False}.get(verdict)
+    return None
+
+
+def _combined(positive: bool | None, negative: bool | None) -> Moment:
+    outcomes = {
+        (True, True): Moment.FINITE,
+        (False, True): Moment.PLUS,
+        (True, False): Moment.MINUS,
+        (False, False): Moment.UNDEFINED,
+    }
+    return (
+        Moment.UNDECIDED if positive is None or negative is None else outcomes[positive, negative]
+    )
+
+
+def is_bounded(expr: sp.Expr, region: Region) -> bool:
+    """True only when shown."""
+    if expr.is_number:
+        return bool(expr.is_finite)
+    if expr.is_Symbol:
+        return is_bounded(region[expr].low, region) and is_bounded(region[expr].high, region)
+    if isinstance(expr, _BOUNDED):
+        return True
+    if isinstance(expr, sp.Piecewise):
+        return all(is_bounded(piece, region) for piece, _ in expr.args)
+    if isinstance(expr, sp.exp):
+        return is_bounded(expr.exp, region) or is_nonnegative(-expr.exp, region)
+    if expr.is_Pow and expr.exp.is_negative:
+        least, rest = expr.base.as_coeff_Add()
+        return bool(expr.exp.is_number and least > 0) and is_nonnegative(rest, region)
+    if expr.is_Pow and not expr.exp.is_nonnegative:
+        return False
+    parts = isinstance(expr, sp.Add | sp.Mul | sp.Pow | sp.Abs | sp.Min | sp.Max)
+    if parts and all(is_bounded(arg, region) for arg in expr.args):
+        return True
+    return is_nonnegative(1 - expr, region) and is_nonnegative(1 + expr, region)

@@ -1,0 +1,188 @@
+"""The summaries of one block of a proper density, which is independent of the rest."""
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+from flint import arb
+
+from jeffsym.calculus import balls
+from jeffsym.calculus.conditions import simplify_condition
+from jeffsym.calculus.maps.regions import opened
+from jeffsym.calculus.quadrature.distribution import Distribution
+from jeffsym.calculus.quadrature.highest import highest_interval
+from jeffsym.calculus.quadrature.quantiles import Quantiles
+from jeffsym.calculus.tidy import root, tidy
+from jeffsym.densities.blocks import Block
+from jeffsym.densities.measure import Measure
+from jeffsym.densities.numbers import (
+    MOST_VARIABLES,
+    accepted,
+    distribution_of,
+    is_accurate,
+    presented,
+    presented_root,
+)
+from jeffsym.densities.summaries.closed import closed_mean, closed_probability, simple_fraction
+from jeffsym.densities.summaries.existence import Existence, Moment
+from jeffsym.errors import NoMomentError, UndecidedError
+from jeffsym.report.text import plain
+
+
+class Part:
+    """`singles` are the independent parts that this is the product of, if there are several."""
+
+    def __init__(self, block: Block, measure: Measure, singles: list["Part"]) -> None:
+        self.block, self.measure, self.singles = block, measure, singles
+        prior = measure.prior if measure.likelihood_bounded else None
+        self.existence = Existence(
+            block, prior and Block(prior.kernel, prior.params, prior.constants)
+        )
+        self._distributions: dict[frozenset[sp.Symbol], Distribution] = {}
+        self._quantiles: dict[sp.Expr, Quantiles] = {}
+        self._closed: dict[sp.Expr, sp.Expr | None] = {}
+        self._means: dict[sp.Expr, arb] = {}
+
+    def distribution(self, expr: sp.Basic, wanted: str) -> Distribution:
+        kept = expr.free_symbols & set(self.block.over)
+        key = frozenset(kept if len(self.block.over) > MOST_VARIABLES else ())
+        unknown = expr.free_symbols - kept
+        if unknown or key not in self._distributions:
+            block = Block(self.block.kernel * sp.Mul(*unknown), self.block.over, self.block.given)
+            self._distributions[key] = distribution_of(block, kept, wanted)
+        return self._distributions[key]
+
+    def _closed_mean(self, g: sp.Expr) -> sp.Expr | None:
+        if g not in self._closed:
+            self._closed[g] = self._by_terms(g, Part._closed_mean, lambda c: c)
+            if self._closed[g] is None:
+                self._closed[g] = closed_mean(self.block, g)
+        return self._closed[g]
+
+    def _by_terms(self, g: sp.Expr, mean: Callable[..., Any], constant: Callable[..., Any]) -> Any:
+        """The mean of a sum of products of independent factors, from the means of those."""
+        if not self.singles or sp.count_ops(g) > 60:
+            return None
+        total = 0
+        for term in sp.Add.make_args(sp.expand(g, power_exp=True, log=False)):
+            value = 1
+            for single in self.singles:
+                term, factor = term.as_independent(*single.block.over, as_Add=False)
+                if not factor.free_symbols <= set(single.block.region):
+                    return None
+                found = 1 if factor == 1 else mean(single, factor)
+                if found is None:
+                    return None
+                value *= found
+            total += value * constant(term)
+        return total
+
+    def _finite_mean(self, g: sp.Expr) -> arb | None:
+        if (exact := self._closed_mean(g)) is not None:
+            return balls.evaluate(exact, {})
+        return self._numerical_mean(g) if self.existence.of(g) is Moment.FINITE else None
+
+    def _numerical_mean(self, g: sp.Expr) -> arb:
+        if g not in self._means:
+            found = self._by_terms(g, Part._finite_mean, lambda c: balls.evaluate(c, {}))
+            if found is None or not is_accurate(found):
+                distribution = self.distribution(g, f"mean of {plain(g)}")
+                found = _with_effort(lambda effort: distribution.mean(g, effort))
+            self._means[g] = found
+        return self._means[g]
+
+    def _infinite(self, moment: Moment, g: sp.Expr, wanted: str) -> sp.Expr | None:
+        """oo or -oo; None for a moment that is finite."""
+        if moment is Moment.UNDEFINED:
+            raise NoMomentError(
+                f"{plain(g)} has no {wanted}: the integrals of its positive and of its negative "
+                "part both diverge. Use .quantile(...) or .interval(...)."
+            )
+        if moment is Moment.UNDECIDED and not self.measure.assumed_moments:
+            raise UndecidedError(
+                f"The {wanted} of {plain(g)} is not shown to exist, and quadrature cannot tell. "
+                "Use .quantile(...) or .interval(...), or go on with .assume_proper(moments=True)."
+            )
+        return {Moment.PLUS: sp.oo, Moment.MINUS: -sp.oo}.get(moment)
+
+    def mean(self, g: sp.Expr) -> sp.Expr:
+        if (exact := self._closed_mean(g)) is not None:
+            return presented(tidy(exact, self.block.given) if self.singles else exact)
+        if infinite := self._infinite(self.existence.of(g), g, "mean"):
+            return infinite
+        value = self._numerical_mean(g)
+        return accepted(
+            value, f"mean of {plain(g)}", 0 if is_accurate(value) else self.quantiles(g).spread
+        )
+
+    def sd(self, g: sp.Expr) -> sp.Expr:
+        first = self._closed_mean(g)
+        second = None if first is None else self._closed_mean(g**2)
+        if first is not None and second is not None:
+            variance = tidy(second - first**2, self.block.given)
+            return (
+                root(variance, self.block.given)
+                if variance.free_symbols
+                else presented_root(variance)
+            )
+        if self._infinite(self.existence.square(g), g, "standard deviation"):
+            if first is None and self.existence.of(g) is Moment.UNDEFINED:
+                self._infinite(Moment.UNDEFINED, g, "mean, and so no standard deviation")
+            return sp.oo
+        mean = (
+            self._numerical_mean(g)
+            if first is None or first.free_symbols
+            else balls.evaluate(first, {})
+        )
+        if not mean.is_finite():
+            return accepted(mean, f"mean of {plain(g)}")
+        center = sp.Rational(balls.to_number(arb(mean.mid()), 17))
+        variance = self._numerical_mean((g - center) ** 2) - (mean - balls.enclose(center, {})) ** 2
+        return accepted(variance.nonnegative_part().sqrt(), f"standard deviation of {plain(g)}")
+
+    def quantiles(self, g: sp.Expr) -> Quantiles:
+        if g not in self._quantiles:
+            self._quantiles[g] = Quantiles(self.distribution(g, f"quantiles of {plain(g)}"), g)
+        return self._quantiles[g]
+
+    def quantile(self, g: sp.Expr, level: sp.Expr) -> sp.Expr:
+        quantiles = self.quantiles(g)
+        value = _with_effort(lambda effort: quantiles.at(level, effort))
+        if (
+            g.is_integer
+            and value.is_finite()
+            and (whole := (value + arb(0, 1e-6)).unique_fmpz()) is not None
+        ):
+            return sp.Integer(int(whole))
+        guess = simple_fraction(value, quantiles.spread)
+        if guess is not None and closed_probability(self.block, g <= guess) == level:
+            return guess
+        return accepted(value, f"quantile of {plain(g)}", quantiles.spread)
+
+    def highest(self, g: sp.Expr, level: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+        quantiles = self.quantiles(g)
+        ends = highest_interval(quantiles, float(level))
+        if ends is None:
+            return None
+        low, high = (accepted(end, f"interval of {plain(g)}", quantiles.spread) for end in ends)
+        return low, high
+
+    def prob(self, condition: sp.Basic) -> sp.Expr:
+        region = opened(self.block.region, self.block.over)
+        for certain, value in ((condition, sp.S.Zero), (~condition, sp.S.One)):
+            if simplify_condition(certain, region) == sp.false:
+                return value
+        if (exact := closed_probability(self.block, condition)) is not None:
+            return exact
+        distribution = self.distribution(condition, "probability")
+        value = _with_effort(lambda effort: distribution.probability(condition, {}, effort=effort))
+        return accepted(value, f"probability of {plain(condition)}")
+
+
+def _with_effort(compute: Callable[[int], arb]) -> arb:
+    """A value near zero, or a steep one, can need more than the usual tolerance."""
+    value = compute(0)
+    if is_accurate(value) or not value.is_finite():
+        return value
+    better = compute(1)
+    return better if better.rad() < value.rad() else value
