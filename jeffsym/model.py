@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import sympy as sp
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from jeffsym.densities.density import Density
 
+Derived = TypeVar("Derived")
 Names = Mapping[Any, Any] | Sequence[Any]
 
 
@@ -146,7 +147,7 @@ class Model(Result):
 
         return fisher(self.declared)
 
-    def _identified(self, derive: Callable[..., Density], *arguments: Any) -> Density:
+    def _identified(self, derive: Callable[..., Derived], *arguments: Any) -> Derived:
         """What `derive` gives, or an error that says which parameters the data cannot tell."""
         try:
             return derive(self.declared, *arguments)
@@ -185,14 +186,14 @@ class Model(Result):
         """Whether `prior` is first-order probability matching for `parameter`."""
         from jeffsym.priors.matching import matching
 
-        return matching(self.declared, prior, parameter)
+        return self._identified(matching, prior, parameter)
 
     @timed()
     def priors(self, observed: Any = None) -> Any:
         """The default priors side by side."""
         from jeffsym.inference.comparison import compare_priors
 
-        return compare_priors(self.declared, observed)
+        return self._identified(compare_priors, observed)
 
     @timed()
     def posterior(self, observed: Any = None, prior: Any = "jeffreys") -> Density:
@@ -231,7 +232,7 @@ class Model(Result):
         """The whole story as a document."""
         from jeffsym.derivation import derive
 
-        return derive(self.declared, self.plan)
+        return derive(self)
 
     @timed()
     def to_code(self, target: str, prior: Any = "jeffreys") -> str:

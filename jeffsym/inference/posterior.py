@@ -37,7 +37,7 @@ def posterior(model: Likelihood, observed: Any = None, prior: Any = "jeffreys") 
         if is_derived(prior, model):
             _require_known_design(sample)
         likelihood = likelihood_of(sample)
-        before = prior_for(_with_observed_design(sample), prior, sample.shared)
+        before = prior_for(with_observed_design(sample), prior, sample.shared)
     if not is_derived(prior, model):
         _require_probability_model(model)
     update = _on_states if before.measure.states else _product
@@ -79,7 +79,7 @@ def _require_known_design(sample: Sample) -> None:
         )
 
 
-def _with_observed_design(sample: Sample) -> Likelihood:
+def with_observed_design(sample: Sample) -> Likelihood:
     model = sample.model
     design = Rows(tuple(sample.varying.items())) if sample.varying else None
     if not model.groups:

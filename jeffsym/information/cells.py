@@ -64,7 +64,7 @@ def _check(group: Pairs, probes: Probes) -> None:
                 'the domains: an end may use earlier names, as in q: "(0, 1 - p)".'
             )
     total = sp.Add(*(probability for _, probability in group))
-    if place := probes.where_not_one(total):
+    if place := probes.where_nonzero(total - 1):
         raise ModelError(
             f"The cells {listed(count for count, _ in group)} do not add to one {place}. "
             "Add the missing cell, or correct one."

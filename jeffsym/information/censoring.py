@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import sympy as sp
@@ -69,7 +70,7 @@ def censored(model: Likelihood, condition: object) -> Likelihood:
             loglik = sp.Piecewise((-sp.oo, inside.condition(x)), (loglik, True))
     ends = [
         ranges[0].low,
-        *(b.low - a.high - gap for a, b in zip(ranges, ranges[1:], strict=False)),
+        *(b.low - a.high - gap for a, b in pairwise(ranges)),
         ranges[-1].high,
     ]
     if (
@@ -143,7 +144,7 @@ def _prepared(model: Likelihood, ranges: Iterable[_Range]) -> Likelihood:
     (support,) = model.data.values()
     limits = [end for each in ranges for end in each if end not in (sp.oo, -sp.oo)]
     chain = [end for end in (support.low, *limits, support.high) if end not in (sp.oo, -sp.oo)]
-    gaps = [high - low for low, high in zip(chain, chain[1:], strict=False)]
+    gaps = [high - low for low, high in pairwise(chain)]
     order = [Requirement(gap, strict=False) for gap in gaps if not gap.has(*model.params)]
     constants = restricted(model.constants, order)
     if constants is None or any(each.low == each.high for each in ranges if not support.integer):

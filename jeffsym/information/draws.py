@@ -20,6 +20,7 @@ from jeffsym.report.text import plain
 from jeffsym.steps import Step, equation, step
 
 _LARGEST_MATRIX = 6
+_NARROW = ". Declare narrower domains in params= and constants=, or correct it."
 
 
 class Draw(NamedTuple):
@@ -94,14 +95,22 @@ def draw(
         outcomes.append(declare(names[k], domain) if outcome is None else outcome)
         support += {outcomes[-1]: domain}
     loglik = family.log_density(outcomes if family.joint else outcomes[0], *own)
+    loglik = loglik.replace(sp.log, _log_of_power)
     if loglik.has(sp.nan, sp.zoo):
         raise _refusal(statement, "the density is undefined at these arguments. Change one.")
     keywords = tuple(
         equation(sp.Symbol(name), sp.Tuple(*value) if isinstance(value, list) else sp.S(value))
         for name, value in zip(statement.form.arguments, arguments, strict=True)
     )
-    told = step("family", "{0} is {1}, with {2}.", support.symbols, family.name, keywords)
+    described = (support.symbols, family.name, keywords)
+    told = step("family", "The distribution of {0} is {1}, with {2}.", *described)
     return Draw(loglik, support, tuple(implied), told)
+
+
+def _log_of_power(argument: sp.Expr) -> sp.Expr:
+    """log(v)/2, not log(√v)."""
+    base, power = argument.as_base_exp()
+    return power * sp.log(base) if base.is_positive and power.is_Rational else sp.log(argument)
 
 
 def _size(statement: Statement, arguments: list[Any]) -> int:
@@ -139,28 +148,29 @@ def _check(statement: Statement, arguments: list[Any], region: Region) -> None:
             return None
         return probes.where_negative(expr)
 
+    def outside(entry: sp.Expr, domain: Domain) -> str | None:
+        if (
+            entry.is_infinite
+            or is_outside(entry, domain)
+            or domain.integer > bool(entry.is_integer)
+        ):
+            return ""
+        slack = int(domain.integer)  # trials that are an earlier outcome may number zero
+        places = (broken(Requirement(e.expr + slack, e.strict)) for e in membership(entry, domain))
+        return next((place for place in places if place is not None), None)
+
     for (name, kind), value in zip(statement.form.arguments.items(), arguments, strict=True):
         for entry, domain in _entries(kind, value):
-            # A number of trials may be zero when it is an earlier outcome.
-            slack = int(domain.integer and not entry.is_number)
-            places = [
-                broken(each._replace(expr=each.expr + slack)) for each in membership(entry, domain)
-            ]
-            places += [""] * (is_outside(entry, domain) or entry.is_infinite is True)
-            places += [""] * (domain.integer and not entry.is_integer)
-            for place in (place for place in places if place is not None):
-                raise _refusal(
-                    statement,
-                    f"{name} = {plain(entry)} must lie in {plain(domain)}, but does not {place}".rstrip()
-                    + ". Declare narrower domains in params= and constants=, or correct it.",
-                )
-        if isinstance(kind, Vector) and kind.adds_to_one:
-            if place := probes.where_not_one(sp.Add(*value)):
-                raise _refusal(statement, f"{name} does not add to one {place}. Correct it.")
+            if (place := outside(entry, domain)) is not None:
+                problem = f"{name} = {plain(entry)} must lie in {plain(domain)}, but does not"
+                raise _refusal(statement, f"{problem} {place}".rstrip() + _NARROW)
+        is_simplex = isinstance(kind, Vector) and kind.adds_to_one
+        if is_simplex and (place := probes.where_nonzero(sp.Add(*value) - 1)):
+            raise _refusal(statement, f"{name} does not add to one {place}. Correct it.")
     for requirement in requirements_of(statement, arguments):
         if (place := broken(requirement)) is not None:
             problem = f"{plain(requirement.expr)} must be positive, but is not {place}".rstrip()
-            raise _refusal(statement, f"{problem}. Declare narrower domains, or correct it.")
+            raise _refusal(statement, problem + _NARROW)
 
 
 def _entries(kind: Domain | Vector | Matrix, value: Any) -> list[tuple[sp.Expr, Domain]]:

@@ -88,11 +88,11 @@ class Probes:
             return None
         return self._confirmed(expr, ~(self._values(expr) > -_ROUNDING), lambda ball: ball < 0)
 
-    def where_not_one(self, expr: sp.Expr) -> str | None:
-        if expr == 1:
+    def where_nonzero(self, expr: sp.Expr) -> str | None:
+        if expr == 0:
             return None
-        suspects = abs(self._values(expr) - 1) > _ROUNDING
-        return self._confirmed(expr, suspects, lambda ball: ball != 1)
+        suspects = abs(self._values(expr)) > _ROUNDING
+        return self._confirmed(expr, suspects, lambda ball: ball != 0)
 
 
 def _along(domain: Domain, low: sp.Expr, high: sp.Expr, share: sp.Expr) -> sp.Expr:
