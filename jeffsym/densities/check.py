@@ -7,6 +7,7 @@ from math import isnan
 from random import Random
 
 import sympy as sp
+from flint import arb
 
 from jeffsym.calculus import balls
 from jeffsym.calculus.functions import expit, logit
@@ -125,7 +126,7 @@ def _witness(
     return None
 
 
-def _agree(a: "balls.arb", b: "balls.arb") -> bool:
+def _agree(a: arb, b: arb) -> bool:
     """The radius of an integral is only an estimate, so a gap must exceed it well."""
     return bool(b.is_finite() and not abs(a - b).mid() > 100 * (a.rad() + b.rad()) + abs(a) * 1e-20)
 

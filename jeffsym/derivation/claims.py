@@ -87,7 +87,9 @@ def same_family(density: Density, claim: Any) -> Check:
     family, measure = density.family, density.measure
     if family is None or family.name != call[1]:
         return stated(False, family or "no named family", claim)
-    arguments = family.arguments
-    values = tuple(arguments.values() if isinstance(arguments, Mapping) else arguments)
-    claimed = [argument.rpartition("=")[2] for argument in split(call[2], ",")]
-    return stated(bool(same_value(values, claimed, measure.region, measure.names)), family, claim)
+    parts = [argument.rpartition("=") for argument in split(call[2], ",")]
+    keywords = tuple(keyword.strip() for keyword, _, _ in parts)
+    if any(keywords) and keywords != family.keywords:
+        return stated(False, family, claim)
+    same = same_value(family.arguments, [part[2] for part in parts], measure.region, measure.names)
+    return stated(same.holds, family, claim)

@@ -24,7 +24,7 @@ def of_density(density: Density, quantities: dict[str, str], key: str, claim: An
     same = partial(same_value, claim=claim, region=measure.region, names=measure.names)
     if is_summary(key):
         return same(answer(density, key, quantities).value)
-    checks = {
+    checks: dict[str, Callable[[], Check]] = {
         "kernel": lambda: density.check(claim),
         "family": lambda: same_family(density, claim),
         "propriety": lambda: same_propriety(density, claim),
@@ -50,7 +50,7 @@ def of_model(model: "Model", key: str, claim: Any) -> Check:
 
 
 def of_bounds(model: "Model", bounds: Any, key: str, claim: Any) -> Check:
-    checks = {
+    checks: dict[str, Callable[[], Check]] = {
         "lower": lambda: _same_in(model, claim, bounds.lower),
         "upper": lambda: _same_in(model, claim, bounds.upper),
         "sharp": lambda: stated(bounds.sharp == claim, bounds.sharp, claim),

@@ -14,7 +14,7 @@ _TEXTS = (str, list)
 _TABLE = (dict,)
 _ROWS = (dict, str, Path)
 _KINDS = {str: "text", list: "a list", dict: "a table", bool: "true or false", Path: "a path"}
-_COMMON = {"title": _TEXT, "note": _TEXT, "expected": _TABLE}
+_COMMON: dict[str, tuple[type, ...]] = {"title": _TEXT, "note": _TEXT, "expected": _TABLE}
 _KEYS: dict[str, dict[str, tuple[type, ...]]] = {
     "transforms": {"to": _TEXTS, "replace": _TEXTS},
     "priors": {
@@ -39,7 +39,12 @@ _KEYS: dict[str, dict[str, tuple[type, ...]]] = {
 }
 _REQUIRED = {"transforms": ["to"], "priors": ["name"], "bounds": ["target"]}
 _REQUIRED |= {"sensitivity": ["target", "priors"]}
-_TOP = _COMMON | {"names": _TABLE, "observed": _ROWS, "compare": (bool,), "identify": (bool,)}
+_TOP: dict[str, tuple[type, ...]] = _COMMON | {
+    "names": _TABLE,
+    "observed": _ROWS,
+    "compare": (bool,),
+    "identify": (bool,),
+}
 _TOP |= {"quantities": _TABLE, "path": (Path,)} | dict.fromkeys(_KEYS, (list, dict))
 PRIOR_KINDS = ("reference", "independence", "rest", "density", "states")
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
 from jeffsym import errors
 from jeffsym.densities.density import Density
+from jeffsym.derivation import density_steps
 from jeffsym.derivation.plan import Plan, as_list, validated
 from jeffsym.errors import JeffsymError, ModelError, NonRegularError, NotIdentifiedError
 from jeffsym.notation.expressions import parse_expression
-from jeffsym.notation.names import shown
+from jeffsym.notation.names import parse_name, shown
 from jeffsym.report.page import Section
 from jeffsym.report.result import Document, Result
-from jeffsym.steps import Label, Step, equation, step
+from jeffsym.steps import Equation, Step, equation, step
 
 if TYPE_CHECKING:
     from jeffsym.model import Model
@@ -29,7 +29,8 @@ _FINDINGS = (
     NotIdentifiedError,
 )
 """Errors that belong in the story. Any other means bad input, and ends it."""
-_LATER = ("priors", "posteriors", "bounds", "sensitivity")
+_ON_DATA = ("posteriors", "bounds", "sensitivity")
+_SINGULAR = step("singular", "The information is singular everywhere: there is no Jeffreys prior.")
 
 
 def derive(model: "Model") -> Document:
@@ -37,170 +38,130 @@ def derive(model: "Model") -> Document:
 
 
 class Story:
-    def __init__(
-        self,
-        model: "Model",
-        plan: Mapping[str, Any] | None = None,
-        progress: Callable[[str], None] = lambda title: None,
-    ) -> None:
-        self.model, self.plan = model, validated(model.plan if plan is None else plan)
+    def __init__(self, model: "Model", progress: Callable[[str], None] | None = None) -> None:
+        self.model, self.plan = model, validated(model.plan)
+        self.quantities = {parse_name(n): e for n, e in self.plan.get("quantities", {}).items()}
         self.results: dict[str, Any] = {}
         self.problems: list[JeffsymError] = []
         """What was asked for, and could not be had."""
+        self.subjects: list[tuple[str, Plan, Any]] = []
+        """Each section's title, its entry in the plan, and the result that `expected` is about."""
         self.densities: list[Density] = []
         self.sensitivities: list[Any] = []
         self._progress = progress
         self._sections: list[Section] = []
         self._summary: list[Step] = []
-        self._told: list[Step] = []
-        self.subjects: list[tuple[str, Plan, Any]] = []
-        """Each section's title, its entry in the plan, and the result that `expected` is about."""
+        self._title = ""
+        self._steps: list[Step] = []
 
     def document(self) -> Document:
         problems = [{"error": type(e).__name__, "message": str(e)} for e in self.problems]
-        return Document(
-            self.plan.get("title", ""),
-            tuple(self._sections),
-            tuple(self._summary),
-            self.results | {"problems": problems},
-            self.plan.get("names", {}),
-        )
+        results = self.results | {"problems": problems}
+        title, names = self.plan.get("title", ""), self.plan.get("names", {})
+        return Document(title, tuple(self._sections), tuple(self._summary), results, names)
 
     def whole(self) -> "Story":
         self.declaration()
-        self.jeffreys()
+        self._jeffreys()
         if self.plan.get("identify") and "rank" not in self.results:
             self.identification()
         for entry in self.plan["priors"]:
-            self.prior(entry)
+            self._other_prior(entry)
         if self.plan.get("compare"):
-            self.comparison()
-        implied = "observed" in self.plan and not any(self.plan[part] for part in _LATER[1:])
+            with self._section("The default priors side by side"):
+                self._conclude(self.model.priors(self.plan.get("observed")), argue=False)
+        implied = "observed" in self.plan and not any(map(self.plan.get, _ON_DATA))
         for entry in self.plan["posteriors"] + [{}] * implied:
             self.posterior(entry)
         return self.bounds_and_sensitivity()
-
-    @property
-    def quantities(self) -> dict[str, str]:
-        return dict(self.plan.get("quantities", {}))
 
     @contextmanager
     def _section(self, title: str, entry: Plan | None = None) -> Iterator[None]:
         """Tell one section. If it ends in a finding, such as an improper posterior, say that."""
         entry = entry or {}
-        self._title, start = entry.get("title", title), len(self._told)
-        self._progress(self._title)
-        self._tell([step("note", "{0}", entry["note"])] if "note" in entry else [])
+        self._title = entry.get("title", title)
+        self._steps = [step("note", "{0}", entry["note"])] if "note" in entry else []
+        if self._progress:
+            self._progress(self._title)
         try:
             yield
         except _FINDINGS as error:
             self.problems.append(error)
-            self._told.append(step("finding", "{0}", str(error)))
-        if steps := tuple(self._told[start:]):
-            self._sections.append(Section(self._title, steps))
+            singular = isinstance(error, NotIdentifiedError)
+            self._tell([_SINGULAR if singular else step("finding", "{0}", str(error))])
+        if self._steps:
+            self._sections.append(Section(self._title, tuple(self._steps)))
 
-    def _tell(self, steps: Iterable[Step], again: bool = False) -> None:
+    def _tell(self, steps: Iterable[Step]) -> None:
+        self._steps += [each for each in steps if each not in self._steps]
+
+    def _continue(self, steps: Iterable[Step]) -> None:
         """A result's steps begin with those of the results that it rests on: skip those."""
-        self._told += [each for each in steps if again or each not in self._told]
+        earlier = [each for section in self._sections for each in section.steps]
+        self._tell(each for each in steps if each not in earlier)
 
-    def _conclude(self, result: Result, earlier: Iterable[Step] = ()) -> None:
-        known = list(earlier)
-        self._tell(each for each in result.steps if each not in known)
+    def _conclude(self, result: Result, argue: bool = True) -> None:
+        self._tell(result.steps if argue else ())
         self._tell(result.headline())
         self._summary += result.headline()
 
-    def declaration(self) -> None:
-        with self._section("The model", {"note": n} if (n := self.plan.get("note")) else None):
-            self.subjects.append((self._title, self.plan, self.model))
-            self._tell(self.model.steps)
-            if self.quantities:
-                names = self.model.declared.region.by_name | self.model.symbols
-                pairs = self.quantities.items()
-                defined = [equation(sp.Symbol(n), parse_expression(e, names)) for n, e in pairs]
-                self._tell([step("quantities", "Of interest is", show=defined)])
-
-    def jeffreys(self) -> None:
-        """The information, the prior, its propriety and its changes of variable."""
-        before = len(self.problems)
-        with self._section("Fisher information"):
-            information = self.model.fisher()
-            self._tell(information.steps)
-            self.results["information"] = information.matrix
-        if len(self.problems) == before:
-            with self._section("The Jeffreys prior"):
-                prior = self._jeffreys
-                self.results["jeffreys"] = self._density(prior)
-        refusal = self.problems[-1] if len(self.problems) > before else None
-        if isinstance(refusal, NotIdentifiedError):
-            self.identification()
-        foreseen = "error" in self.plan.get("expected", {}) or any(map(self.plan.get, _LATER))
-        if isinstance(refusal, NonRegularError | NotIdentifiedError) and foreseen:
-            self.problems.remove(refusal)
-            self.results["refusal"] = type(refusal).__name__
-        for entry in self.plan["transforms"] if refusal is None else ():
-            with self._section("A change of parameter", entry):
-                moved = prior.transform(entry["to"], replace=entry.get("replace"))
-                self._record("transforms", entry, moved, self._density(moved, prior.steps, False))
-
-    @cached_property
-    def _jeffreys(self) -> Density:
-        return self.model.jeffreys()
-
-    def _density(
-        self, density: Density, earlier: Iterable[Step] = (), argue: bool = True
-    ) -> dict[str, Any]:
-        """Tell a density and its propriety, and give them for programs."""
-        known = list(earlier) or self._told
-        self._tell([each for each in density.steps if each not in known], again=True)
-        self._tell(self._unsaid(density), again=True)
+    def _state(self, density: Density) -> None:
+        self._continue(density.steps)
+        self._tell(density_steps.remarks(density, self._steps))
         self._summary += density.headline()
         self.densities.append(density)
-        propriety = density.propriety()
-        self._tell(propriety.steps if argue else (), again=True)
-        verdict = [*propriety.headline(), *self._mass(density)]
-        self._tell(verdict, again=True)
-        self._summary += verdict
-        return {
-            "params": density.measure.params,
-            "known": dict(density.measure.known),
-            "kernel": density.kernel,
-            "family": density.family,
-            "propriety": str(propriety.verdict),
-            "condition": propriety.condition,
-        }
 
-    def _unsaid(self, density: Density) -> list[Step]:
-        """The headline, with the formula left out if the last display has just given it."""
-        first, *rest = density.headline()
-        displays = [shown for each in self._told[-2:] for shown in each.displays]
-        if any(getattr(shown, "sides", [None])[-1] == density.kernel for shown in displays):
-            measure = density.measure
-            known = tuple(s if s == value else equation(s, value) for s, value in measure.known)
-            text = "This is a density on {0}" + (", with {1} held known." if known else ".")
-            first = step("density", text, measure.params, known)
-        return [first, *rest]
+    def _judge(self, density: Density, argue: bool = True) -> dict[str, Any]:
+        self._conclude(density.propriety(), argue)
+        self._tell(mass := density_steps.mass(density))
+        self._summary += mass
+        return density_steps.facts(density)
 
-    def _mass(self, density: Density) -> list[Step]:
-        measure = density.measure
-        if measure.role != "prior" or measure.states or density.propriety().verdict != "proper":
-            return []
-        try:
-            mass = density.mass() / density.constant
-        except errors.UndecidedError:
-            return []
-        if mass.has(sp.Integral, sp.Sum):
-            return []
-        relation: Any = "≈" if mass.has(sp.Float) else "="
-        whole = sp.Integral(
-            density.kernel, *reversed([(x, d.low, d.high) for x, d in measure.params.items()])
-        )
-        discrete = any(domain.discrete for domain in measure.params.values())
-        shown = equation(Label("mass") if discrete else whole, mass, relation=relation)
-        return [step("mass", "The mass of the kernel is", show=[shown])]
-
-    def _record(self, part: str, entry: Plan, density: Density, facts: dict[str, Any]) -> None:
+    def _record(self, part: str, entry: Plan, subject: Any, facts: dict[str, Any]) -> None:
         self.results.setdefault(part, []).append({"title": self._title} | facts)
-        self.subjects.append((self._title, entry, density))
+        self.subjects.append((self._title, entry, subject))
+
+    def declaration(self) -> None:
+        with self._section("The model", self.plan | {"title": "The model"}):
+            self.subjects.append((self._title, self.plan, self.model))
+            self._tell(self.model.steps)
+            names = self.model.symbols
+            for name, text in self.quantities.items():
+                meaning = equation(sp.Symbol(name), parse_expression(text, names))
+                self._tell([step("quantity", "Of interest is {0}.", meaning)])
+
+    def _jeffreys(self) -> None:
+        """The information, the prior, its propriety and its changes of variable."""
+        with self._section("Fisher information"):
+            information = self.model.fisher()
+            self._continue(information.steps)
+            self.results["information"] = information.matrix
+        if "information" in self.results:
+            with self._section("The Jeffreys prior"):
+                self._state(self.model.jeffreys())
+        if not self.densities:
+            self._without_jeffreys(self.problems[-1])
+            return
+        (prior,) = self.densities
+        with self._section("Is it proper?"):
+            self.results["jeffreys"] = self._judge(prior)
+        for entry in self.plan["transforms"]:
+            with self._section("A change of parameter", entry):
+                moved = prior.transform(entry["to"], replace=entry.get("replace"))
+                self._state(moved)
+                self._record("transforms", entry, moved, self._judge(moved, argue=False))
+
+    def _without_jeffreys(self, refusal: JeffsymError) -> None:
+        """A plan that goes on without the prior has foreseen that there is none."""
+        foreseen = any(map(self.plan.get, ("priors", *_ON_DATA)))
+        if isinstance(refusal, NonRegularError | NotIdentifiedError):
+            self.results["refusal"] = type(refusal).__name__
+            if foreseen or "error" in self.plan.get("expected", {}):
+                self.problems.remove(refusal)
+        if isinstance(refusal, NotIdentifiedError):
+            self.identification()
+        if self.plan["transforms"]:
+            self.problems.append(ModelError("There is no Jeffreys prior to transform."))
 
     def identification(self) -> "Story":
         with self._section("What the data identify"):
@@ -211,21 +172,22 @@ class Story:
             self.results["combinations"] = found.combinations
         return self
 
-    def prior(self, entry: Plan) -> None:
-        with self._section(f"The prior “{entry['name']}”", entry):
-            prior = self.named_prior(entry["name"])
-            if isinstance(prior, Density):
-                self._record("priors", entry, prior, self._density(prior))
-            elif "expected" in entry:
-                raise ModelError(
-                    f"The prior {shown(entry['name'])} is given, not derived, so nothing can be "
-                    "expected of it. Move the claim to a posterior."
-                )
+    def _other_prior(self, entry: Plan) -> None:
+        if "density" not in entry and "states" not in entry:
+            with self._section(f"The prior “{entry['name']}”", entry):
+                prior = self.named_prior(entry["name"])
+                self._state(prior)
+                self._record("priors", entry, prior, self._judge(prior))
+            return
+        self.named_prior(entry["name"])
+        if "expected" in entry:
+            raise ModelError(
+                f"The prior {shown(entry['name'])} is given, not derived, so nothing can be "
+                "expected of it. Move the claim to a posterior."
+            )
 
     def named_prior(self, name: object, model: "Model | None" = None) -> Any:
         """The prior of this name in the plan; else the text is itself a prior."""
-        from jeffsym.inference.states import States
-
         model = model or self.model
         match next((entry for entry in self.plan["priors"] if entry["name"] == name), None):
             case {"reference": groups}:
@@ -237,21 +199,21 @@ class Story:
             case {"density": text}:
                 return text
             case {"states": states}:
-                return States([_state(state) for state in states])
+                from jeffsym.inference.states import States
+
+                return States([_point_and_weight(state) for state in states])
         return name
 
-    def comparison(self) -> None:
-        with self._section("The default priors side by side"):
-            table = self.model.priors(self.plan.get("observed"))
-            self._tell(table.headline())
-            self._summary += table.headline()
+    def _setting(self, entry: Plan) -> tuple["Model", Any]:
+        """A section's model and observations."""
+        model = self.model.fix(entry["fix"]) if "fix" in entry else self.model
+        return model, entry.get("observed", self.plan.get("observed")) or None
 
-    def posterior(self, entry: Plan) -> "Story":
+    def posterior(self, entry: Plan) -> None:
         from jeffsym.derivation.summaries import answer, is_summary
 
         with self._section("The posterior", entry):
-            model = self.model.fix(entry["fix"]) if "fix" in entry else self.model
-            observed = entry.get("observed", self.plan.get("observed")) or None
+            model, observed = self._setting(entry)
             density = model.posterior(
                 observed, self.named_prior(entry.get("prior", "jeffreys"), model)
             )
@@ -259,52 +221,44 @@ class Story:
                 density = density.transform(entry["transform"], replace=entry.get("replace"))
             if "marginal" in entry:
                 density = density.marginal(*as_list(entry["marginal"]))
-            facts = self._density(density) | {"summaries": {}}
-            self._record("posteriors", entry, density, facts)
+            self._state(density)
+            found: dict[str, Any] = {}
+            self._record("posteriors", entry, density, self._judge(density) | {"summaries": found})
             asked = [*entry.get("summaries", ()), *filter(is_summary, entry.get("expected", ()))]
             if "table" in asked or not (asked or "expected" in entry or observed is None):
-                table = density.summary()
-                self._conclude(table)
-            for request in dict.fromkeys(map(str, asked)):
-                if request != "table":
-                    found = answer(density, request, self.quantities)
-                    facts["summaries"][request] = found.value
-                    self._answer(found.shown())
-        return self
+                self._conclude(density.summary(), argue=False)
+            for request in dict.fromkeys(str(each) for each in asked if each != "table"):
+                summary = answer(density, request, self.quantities)
+                found[request] = summary.value
+                self._answer(summary.shown())
 
-    def _answer(self, display: Any) -> None:
+    def _answer(self, display: Equation) -> None:
         """Add a line to the display of summaries, so that those found so far are kept."""
-        for steps in (self._told, self._summary):
-            shown = steps.pop().displays if steps[-1].rule == "answers" else ()
-            steps.append(step("answers", "Under this posterior,", show=[*shown, display]))
+        for steps in (self._steps, self._summary):
+            before = steps.pop().displays if steps[-1].rule == "answers" else ()
+            steps.append(step("answers", "Under this posterior,", show=[*before, display]))
 
     def bounds_and_sensitivity(self) -> "Story":
         for entry in self.plan["bounds"]:
             with self._section("Bounds", entry):
-                target = self.quantities.get(entry["target"], entry["target"])
-                observed = entry.get("observed", self.plan.get("observed")) or None
-                found = self.model.bounds(target, observed, entry.get("constraints", ()))
+                model, observed = self._setting(entry)
+                found = model.bounds(self._target(entry), observed, entry.get("constraints", ()))
                 self._conclude(found)
-                facts = {"target": target, "lower": found.lower, "upper": found.upper}
-                self.results.setdefault("bounds", []).append(facts | {"sharp": found.sharp})
-                self.subjects.append((self._title, entry, found))
+                facts = {"lower": found.lower, "upper": found.upper, "sharp": found.sharp}
+                self._record("bounds", entry, found, {"target": entry["target"]} | facts)
         for entry in self.plan["sensitivity"]:
             with self._section("Sensitivity to the prior", entry):
-                model = self.model.fix(entry["fix"]) if "fix" in entry else self.model
-                found = model.sensitivity(
-                    self.quantities.get(entry["target"], entry["target"]),
-                    entry.get("observed", self.plan.get("observed")),
-                    {str(name): self.named_prior(name, model) for name in entry["priors"]},
-                )
-                self._tell(found.headline())
-                self._summary += found.headline()
-                self.sensitivities.append(found)
+                model, observed = self._setting(entry)
+                priors = {str(name): self.named_prior(name, model) for name in entry["priors"]}
+                self.sensitivities.append(model.sensitivity(self._target(entry), observed, priors))
+                self._conclude(self.sensitivities[-1], argue=False)
         return self
 
+    def _target(self, entry: Plan) -> Any:
+        return self.quantities.get(entry["target"], entry["target"])
 
-def _state(state: object) -> tuple[Any, Any]:
+
+def _point_and_weight(state: object) -> tuple[Any, Any]:
     if not isinstance(state, Mapping) or set(state) != {"at", "weight"}:
-        raise ModelError(
-            f'{shown(state)} is no state. Write {{ at = {{ q = 0.2 }}, weight = "1/2" }}.'
-        )
+        raise ModelError(f"{shown(state)} is no state. Write {{ at = {{ q = 0.2 }}, weight = 1 }}.")
     return state["at"], state["weight"]

@@ -1,4 +1,4 @@
-"""Short names for the integrals, repeated parts and matrix entries of a formula that is too long."""
+"""Short names for the integrals, repeated parts and matrix entries of a long formula."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -82,15 +82,13 @@ class Abbreviations:
         grams = {gram for expr in expressions(shown) for gram in expr.atoms(Gram)}
         fresh = sorted(grams - self._explained, key=sp.default_sort_key)
         self._explained |= grams
-        text = (
-            "Here each row {0} of the data gives {1} a row, and the diagonal matrix {2} a weight:"
-        )
+        text = "Observation {0} gives {1} a row, and the diagonal matrix {2} a weight:"
         row = self._names.text(ROW)
         return [
             step("design-matrix", text, ROW, Label("X"), Label("W"), show=[
                 display
                 for weight, vector in gram.args[0]
-                for display in (equation(Label("X", row), vector), equation(Label("W", row), weight))
+                for display in map(equation, (Label("X", row), Label("W", row)), (vector, weight))
             ])
             for gram in fresh
         ]  # fmt: skip

@@ -7,6 +7,7 @@ import sympy as sp
 
 from jeffsym.calculus.rows import Entry
 from jeffsym.report.names import GREEK, spelled
+from jeffsym.report.numbers import as_decimal
 from jeffsym.steps import Label
 
 Power = tuple[sp.Expr, sp.Expr]
@@ -65,13 +66,18 @@ def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
             terms.reverse()
     else:
         linear = all(degree in (0, 1) for degree in degrees.values())
-        number_last = linear and sum(map(is_negated, terms)) in (0, len(terms))
+        number = next((term for term in terms if term.is_Number), None)
+        one_sign = sum(map(is_negated, terms)) in (0, len(terms))
+        number_last = number is not None and (
+            is_negated(number) or (linear and one_sign and not as_decimal(number))
+        )
 
         def key(term: sp.Expr) -> tuple[Any, ...]:
             if term.is_Number:
-                late = number_last or is_negated(term)
-                return is_negated(term), 10**9 if late else 0, []
-            return is_negated(term), _size(term), _letters_key(term)
+                return 2 * number_last, 0, []
+            # After a leading number, 1 − p stays together; elsewhere the pluses come first.
+            late = is_negated(term) and (number is None or number_last)
+            return late, _size(term), _letters_key(term)
 
         terms.sort(key=key)
     lead = next((term for term in terms if not is_negated(term)), terms[0])
@@ -111,13 +117,18 @@ def _kind(base: sp.Expr, power: sp.Expr) -> int:
 def ordered_factors(powers: list[Power]) -> list[Power]:
     """Numbers, letters, brackets, functions; 1 − p stays next to p."""
     letters = {base for base, _ in powers if is_letter(base)}
+    # Plain factors precede a symbolic power, except in the likes of p^y (1 − p)^(n − y).
+    mixed = any(base.is_Add and not power.is_Number for base, power in powers)
 
     def key(factor: Power) -> tuple[Any, ...]:
-        base, kind = factor[0], _kind(*factor)
+        base = factor[0]
+        kind: float = _kind(*factor)
         if isinstance(base, sp.binomial):
             kind = 0
         if kind == 3 and len(base.free_symbols) == 1 and base.free_symbols <= letters:
             kind = 2
+        if kind == 2 and not factor[1].is_Number and not mixed:
+            kind = 3.5
         names = [_letter_key(base)] if is_letter(base) else _letters_key(base)
         return kind, len(names), names, _size(base), sp.default_sort_key(base)
 
@@ -149,14 +160,15 @@ def quotient(product: sp.Expr) -> Quotient:
             base, parts.negative = negated(base), parts.negative != bool(power % 2)
         elif parts.negative and power.is_Integer and power % 2 and _is_less_one(base):
             base, parts.negative = negated(base), False
-        below = base is not sp.E and power.is_Number and is_negated(power)
+        below = base is not sp.E and all(map(is_negated, sp.Add.make_args(power)))
         power = -power if below else power
         if power is sp.S.Half and base is not sp.E:
             (parts.bottom_root if below else parts.top_root).append((base, sp.S.One))
         else:
             (parts.bottom if below else parts.top).append((base, power))
     _unrationalize(parts)
-    if _is_power_times_exp(parts):
+    _join_powers(parts)
+    if _needs_no_bar(parts):
         parts.top, parts.bottom = parts.top + [(base, -power) for base, power in parts.bottom], []
     return parts
 
@@ -170,15 +182,27 @@ def _is_less_one(base: sp.Expr) -> bool:
 def _unrationalize(parts: Quotient) -> None:
     """SymPy holds 1/√(2π) as √2/(2√π)."""
     for base, power in list(parts.top_root):
-        if base.is_Integer and parts.number.is_Rational and parts.number.q % base == 0:
-            if parts.bottom_root or parts.number.q == base:
-                parts.top_root.remove((base, power))
-                parts.bottom_root.append((base, power))
-                parts.number *= base
+        divides = base.is_Integer and parts.number.is_Rational and parts.number.q % base == 0
+        if divides and (parts.bottom_root or parts.number.q == base):
+            parts.top_root.remove((base, power))
+            parts.bottom_root.append((base, power))
+            parts.number *= base
 
 
-def _is_power_times_exp(parts: Quotient) -> bool:
-    """A kernel such as σ⁻⁵ exp(−3/σ²) reads best without a fraction bar."""
-    only_exp = len(parts.top) == 1 and parts.top[0][0] is sp.E
-    powers = all(is_letter(base) and power != 1 for base, power in parts.bottom)
-    return only_exp and powers and parts.number == 1 and not parts.bottom_root
+def _join_powers(parts: Quotient) -> None:
+    """SymPy holds (t/λ)^k as t^k λ^(−k)."""
+    for place, (base, power) in enumerate(parts.top):
+        partner = next((pair for pair in parts.bottom if pair[1] == power), None)
+        if partner and not power.is_Number and is_letter(base) and partner[0].is_positive:
+            parts.top[place] = base / partner[0], power
+            parts.bottom.remove(partner)
+
+
+def _needs_no_bar(parts: Quotient) -> bool:
+    """Kernels such as σ⁻ⁿ and σ⁻⁵ exp(−3/σ²) read best with their negative powers."""
+    only_exp = all(base is sp.E for base, _ in parts.top)
+    powers = all(
+        not power.is_Number or (parts.top and is_letter(base) and power != 1)
+        for base, power in parts.bottom
+    )
+    return only_exp and powers and parts.number == 1 and not (parts.bottom_root or parts.top_root)

@@ -56,7 +56,7 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030
 def latex_text(text: str) -> str:
     """ASCII that any pdflatex prints as this text, and can break however long its words are."""
     text = unicodedata.normalize("NFC", re.sub(r"\s+", " ", text))
-    chunks = re.split(r"(?<=\S{24})(?=\S{8})", text)
+    chunks = re.sub(r"(\S{12})(?=\S{8})", "\\1\n", text).split("\n")
     return r"\allowbreak{}".join("".join(map(_latex_letter, chunk)) for chunk in chunks)
 
 
@@ -67,7 +67,7 @@ def _latex_letter(letter: str) -> str:
         return letter if letter.isprintable() else ""
     if letter in MATH:
         return f"\\({MATH[letter]}\\)"
-    base, *marks = unicodedata.normalize("NFKD", letter)
+    base, *marks = list(unicodedata.normalize("NFKD", letter))
     form = unicodedata.decomposition(letter).partition(" ")[0]
     if form in ("<sub>", "<super>"):
         return f"\\text{form[1:-1]}script{{{_latex_letter(base)}}}"

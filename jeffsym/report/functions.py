@@ -1,15 +1,18 @@
 """The layout of functions, constants, integrals, sums and the notation of steps."""
 
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
+from sympy.core.symbol import Str
 from sympy.logic.boolalg import BooleanAtom
 
 from jeffsym.calculus.rows import ROW, Entry, Gram
 from jeffsym.report import arrange
 from jeffsym.report.boxes import Binding, Box, run
 from jeffsym.report.names import Name, spelled
+from jeffsym.report.numbers import digits_to_tell_apart
 from jeffsym.steps import Expected, Label, Partial
 
 if TYPE_CHECKING:
@@ -49,8 +52,11 @@ def special(layout: "Layout", expr: Any) -> Box:
         case sp.Piecewise():
             branches = [(layout(v), None if c is sp.true else layout(c)) for v, c in expr.args]
             return dialect.cases(branches)
+        case sp.Tuple() if expr and isinstance(expr[0], Str):
+            return layout.chain(expr, "=")
         case sp.Tuple():
-            return dialect.call(run([]), [layout(item) for item in expr])
+            precise = replace(layout, digits=max(layout.digits, digits_to_tell_apart(expr)))
+            return dialect.call(run([]), [precise(item) for item in expr])
         case sp.NumberSymbol():
             return _constant(layout, expr)
         case BooleanAtom():
@@ -100,14 +106,23 @@ def _function(layout: "Layout", name: str, arguments: tuple[sp.Expr, ...]) -> Bo
     return dialect.call(head, boxes)
 
 
+def raised(layout: "Layout", call: sp.Expr, power: sp.Expr) -> Box | None:
+    """log²(x), since log(x)² could be read as log(x²)."""
+    name, dialect = type(call).__name__, layout.dialect
+    if name not in _WITHOUT_BRACKETS or dialect.as_typed:
+        return None
+    head = dialect.scripts(dialect.word(name), above=layout.small(power))
+    return dialect.call(head, [layout(call.args[0])]).bound(Binding.POWER)
+
+
 def exponential(layout: "Layout", power: sp.Expr) -> Box:
     """e^η for a short exponent, and exp(…) otherwise."""
     dialect = layout.dialect
     if not dialect.as_typed and layout.names.is_free("e"):
-        raised = layout.small(power)
-        short = raised.width < 4.5 and "^" not in raised.code
+        above = layout.small(power)
+        short = above.width < 4.5 and "^" not in above.code
         if (short and dialect.typeset) or power is sp.S.One:
-            return dialect.scripts(dialect.name(Name("e")), above=None if power == 1 else raised)
+            return dialect.scripts(dialect.name(Name("e")), above=None if power == 1 else above)
     return dialect.call(dialect.word("exp"), [layout(power)])
 
 
@@ -134,6 +149,8 @@ def _label(layout: "Layout", label: Label) -> Box:
     if subscript:
         name = name._replace(subscript=",".join(spelled(s).base for s in subscript.split(",")))
     head, variables = dialect.name(name), label.args[2:]
+    if text == "det" and len(variables) == 1:
+        return dialect.applied(head, layout(variables[0], Binding.ATOM))
     return _applied(layout.small, head, variables, "()") if variables else head
 
 
@@ -158,11 +175,13 @@ def _derivative(layout: "Layout", expr: sp.Expr, variables: Any) -> Box:
     dialect = layout.dialect
     d = dialect.sign("∂")
 
-    def raised(box: Box, order: int) -> Box:
+    def to_order(box: Box, order: int) -> Box:
         return dialect.scripts(box, above=layout.small(order)) if order > 1 else box
 
-    below = [raised(run([d, layout(v, Binding.ATOM)]), len(list(g))) for v, g in groupby(variables)]
-    bottom, top = layout.times(below).bound(Binding.ATOM), raised(d, len(variables))
+    below = [
+        to_order(run([d, layout(v, Binding.ATOM)]), len(list(g))) for v, g in groupby(variables)
+    ]
+    bottom, top = layout.times(below).bound(Binding.ATOM), to_order(d, len(variables))
     if expr.is_Symbol or isinstance(expr, Label):
         return dialect.fraction(run([top, layout(expr, Binding.POWER)]), bottom)
     operand = layout(expr, Binding.ATOM)
@@ -183,7 +202,8 @@ def _entry(layout: "Layout", entry: Entry | sp.Indexed) -> Box:
 
 
 def _integral(layout: "Layout", integral: sp.Integral) -> Box:
-    dialect, signs, differentials = layout.dialect, [], []
+    dialect, differentials = layout.dialect, []
+    signs: list[Box] = []
     for variable, *ends in integral.limits:
         low, high = map(layout.small, ends) if len(ends) == 2 else (None, None)
         signs.insert(0, dialect.operator("∫", low, high))
@@ -192,7 +212,8 @@ def _integral(layout: "Layout", integral: sp.Integral) -> Box:
 
 
 def _series(layout: "Layout", series: sp.Sum) -> Box:
-    dialect, small, signs = layout.dialect, layout.small, []
+    dialect, small = layout.dialect, layout.small
+    signs: list[Box] = []
     sign = "Σ" if isinstance(series, sp.Sum) else "Π"
     for index, low, high in series.limits:
         if index == ROW and not dialect.typeset:

@@ -11,7 +11,7 @@ from jeffsym.report.escape import latex_text, markdown_text
 from jeffsym.report.page import Page, Section
 from jeffsym.report.tex import TeX, text_width, tidied
 from jeffsym.report.values import normalized
-from jeffsym.steps import Equation
+from jeffsym.steps import Equation, step
 
 _FRAGMENT_EMS = 32.5
 """The plain article class has lines of 34.5 em at 10 pt and 33 em at 12 pt."""
@@ -20,7 +20,6 @@ _TABLE_ROWS = 30
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=1in]{geometry}
 \usepackage{amsmath}
-\allowdisplaybreaks
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6ex}
 \begin{document}"""
@@ -32,13 +31,19 @@ def as_latex(title: str, sections: Sequence[Section], full: bool, standalone: bo
     body = "\n\n".join([*heading, *page.blocks(full)])
     # A blank line before a display would open a paragraph, and leave a gap.
     body = re.sub(r"\n\n(?=\\begin\{align|\\\[|where\n)", "\n", body)
-    body = f"\\begin{{sloppypar}}\n\n{body}\n\n\\end{{sloppypar}}\n"
+    body = f"\\begin{{sloppypar}}\\allowdisplaybreaks\n\n{body}\n\n\\end{{sloppypar}}\n"
     return f"{_PREAMBLE}\n{body}\\end{{document}}\n" if standalone else body
 
 
 def as_markdown(title: str, sections: Sequence[Section], full: bool) -> str:
     heading = [f"# {markdown_text(title)}"] if title else []
     return "\n\n".join([*heading, *_Markdown(sections, _STANDALONE_EMS).blocks(full)]) + "\n"
+
+
+def markdown_phrase(value: Any) -> str:
+    """Text or one formula, to stand in a line or a table of Markdown."""
+    page = _Markdown([Section("", (step("phrase", "{0}", value),))], _STANDALONE_EMS)
+    return page.formula(page.layout(value)) if hasattr(value, "shape") else page.phrase(value)
 
 
 class _Latex(Page):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -153,7 +154,7 @@ class Layout:
         boxes = [self.dialect.within(factor, Binding.PRODUCT) for factor in factors[:-1]]
         boxes.append(self.dialect.within(factors[-1], Binding.OPEN))
         parts = [boxes[0]]
-        for left, right in zip(boxes, boxes[1:], strict=False):
+        for left, right in pairwise(boxes):
             parts += [self.dialect.times(left, right), right]
         return run(parts, min(boxes[-1].binding, Binding.PRODUCT))
 
@@ -164,6 +165,8 @@ class Layout:
             return self(base)
         if power is sp.S.Half:
             return self.dialect.root(self(base))
+        if power.is_Integer and power > 0 and (raised := functions.raised(self, base, power)):
+            return raised
         if power.is_Integer and power % 2 == 0:
             base = arrange.data_first(base)
         return self.dialect.scripts(self(base, Binding.ATOM), above=self.exponent(power))

@@ -55,6 +55,7 @@ GREEK = dict(
     )
 )
 _LETTERS = GREEK | {"lam": "λ", "lamda": "λ", "eps": "ε"}
+_LONGEST_SUBSCRIPTED = 16
 _ACCENTED = re.compile(r"(.+?)_?(bar|hat|tilde)")
 _INDEXED = re.compile(r"([^\d_]+)(?:_?(\d+)|_(\w+))")
 
@@ -81,12 +82,14 @@ def names(overrides: Mapping[str, str]) -> Iterator[None]:
 
 
 def spelled(text: str) -> Name:
+    if len(text) > _LONGEST_SUBSCRIPTED:
+        return Name(text)
     stem, _, superscript = re.sub(r"(?<=.)(_sq|²)$", "^2", text).partition("^")
     base, subscript = stem, ""
-    if (match := _ACCENTED.fullmatch(stem)) is None and (match := _INDEXED.fullmatch(stem)):
-        if match[2] or _is_letter(match[1]) or _ACCENTED.fullmatch(match[1]):
-            parts = (match[2] or match[3]).split("_")
-            base, subscript = match[1], ",".join(_LETTERS.get(part, part) for part in parts)
+    match = None if _ACCENTED.fullmatch(stem) else _INDEXED.fullmatch(stem)
+    if match and (match[2] or _is_letter(match[1]) or _ACCENTED.fullmatch(match[1])):
+        parts = (match[2] or match[3]).split("_")
+        base, subscript = match[1], ",".join(_LETTERS.get(part, part) for part in parts)
     if (match := _ACCENTED.fullmatch(base)) and _is_letter(match[1]):
         return Name(_LETTERS.get(match[1], match[1]), subscript, superscript, match[2])
     return Name(_LETTERS.get(base, base), subscript, superscript)

@@ -121,7 +121,7 @@ class Page:
                 yield from [self.paragraph([self.words("where")])] * bool(shown)
 
     def aligned(self, equations: list[Equation]) -> list[list[Line]]:
-        """The lines of each equation, aligned at the first relation where the left side is short."""
+        """Each equation's lines, aligned at the first relation if the left side is short."""
         heads = [self.layout(display.sides[0]) for display in equations]
         short = [
             len(display.sides) > 1 and head.width < self.limit / 3

@@ -82,7 +82,11 @@ class _Writer:
         if isinstance(value, Mapping):
             kind = "Region" if isinstance(value, Region) else "Mapping"
             return {"type": kind, "items": self.value(tuple(value.items()))}
-        stored = {"type": "Expression", "text": plain(value), "tree": self.tree(value)}
+        stored: dict[str, Any] = {
+            "type": "Expression",
+            "text": plain(value),
+            "tree": self.tree(value),
+        }
         if value.is_Number and abs(number := float(value)) < float("inf"):
             stored["value"] = number
         return stored
@@ -160,6 +164,6 @@ def _built(head: str, arguments: list[sp.Basic]) -> sp.Basic:
     kind = _OURS.get(head) or vars(sp).get(head)
     if isinstance(kind, type) and issubclass(kind, _OPERATIONS):
         return kind(*arguments, evaluate=False)
-    if kind in _STRUCTURES or head in _OURS:
-        return kind(*arguments)  # type: ignore[misc]
+    if kind and (kind in _STRUCTURES or head in _OURS):
+        return kind(*arguments)
     raise ValueError(f"{head!r:.40} is no known operation")

@@ -19,7 +19,7 @@ _GLUE = "\u00a0"
 def as_text(title: str, sections: Sequence[Section], full: bool, width: int = WIDTH) -> str:
     page = _Terminal(sections, Dialect(), width - 6)
     heading = [page.paragraph([title]), "=" * min(columns(title), width)] if title else []
-    return "\n".join([*heading, *page.blocks(full)]).strip("\n")
+    return "\n".join([*heading, *page.blocks(full)]).strip("\n").replace("\n\n\n", "\n\n")
 
 
 def _padded(text: str, width: int, right: bool = False) -> str:
@@ -42,8 +42,8 @@ class _Terminal(Page):
         return f"\n{self.words(title)}\n{'-' * min(columns(title), int(self.limit))}"
 
     def paragraph(self, sentences: list[str]) -> str:
-        text = textwrap.fill(" ".join(sentences), int(self.limit) + 2, break_on_hyphens=False)
-        return text.replace(_GLUE, " ")
+        lines = (textwrap.fill(s, int(self.limit) + 2, break_on_hyphens=False) for s in sentences)
+        return "\n".join(lines).replace(_GLUE, " ")
 
     def aside(self, blocks: list[str]) -> list[str]:
         return [textwrap.indent(block, "  │ ", lambda _: True) for block in blocks]
@@ -72,7 +72,7 @@ class _Terminal(Page):
         cells = [[self.layout(entry).code for entry in row] for row in matrix.tolist()]
         brackets = ["⎡⎤", *["⎢⎥"] * (matrix.rows - 2), "⎣⎦"] if matrix.rows > 1 else ["[]"]
         rows = zip(_in_columns(cells, "   "), brackets, strict=True)
-        return [f"{left} {row} {right}" for row, (left, right) in rows]
+        return [f"{ends[0]} {row} {ends[1]}" for row, ends in rows]
 
     def _with_matrices(self, display: Equation) -> list[str]:
         """Each side after the first on its own lines, with the relation at their middle."""

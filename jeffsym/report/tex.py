@@ -19,7 +19,9 @@ _SCRIPT = 0.82
 
 def text_width(text: str) -> float:
     def width(letter: str) -> float:
-        if letter in "mwMW%∞…" or not letter.isascii():
+        if not letter.isascii():
+            return 5 if "U+" in latex_text(letter) else 1.1
+        if letter in "mwMW%":
             return 1.1
         return 0.8 if letter.isupper() else 0.35 if letter in " .,:;ijl()'" else 0.53
 
@@ -63,7 +65,7 @@ class TeX(Dialect):
             return solid(f"\\{text} ", text_width(text) + 0.2)
         if text.isascii() and text.isalnum():
             return solid(f"\\mathrm{{{text}}}", text_width(text))
-        return solid(f"\\text{{{latex_text(text)}}}", text_width(latex_text(text)))
+        return solid(f"\\text{{{latex_text(text)}}}", text_width(text))
 
     def _letters(self, text: str) -> Box:
         if text.isascii() and text.isdigit():

@@ -1,7 +1,7 @@
 """The values that a step can hold, and the ways through them."""
 
 from collections.abc import Iterator, Mapping
-from numbers import Integral, Rational, Real
+from numbers import Rational, Real
 from typing import Any
 
 import sympy as sp
@@ -24,16 +24,15 @@ def normalized(value: Any) -> Any:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, Rational):
-        whole = isinstance(value, Integral)
-        return sp.Integer(int(value)) if whole else sp.Rational(value.numerator, value.denominator)
+        return sp.Rational(int(value.numerator), int(value.denominator))
     if isinstance(value, Real):
         return sp.Float(float(value))
     if isinstance(value, list):
         return tuple(value)
-    if hasattr(value, "name") and hasattr(value, "arguments"):
-        arguments = value.arguments
-        listed = arguments.values() if isinstance(arguments, Mapping) else arguments
-        return Label(value.name, "", *listed)
+    if hasattr(value, "keywords") and hasattr(value, "arguments"):
+        named = zip(value.keywords, value.arguments, strict=False)
+        keyed = [sp.Tuple(Str(keyword), argument) for keyword, argument in named]
+        return Label(value.name, "", *(keyed or value.arguments))
     return "" if value is None else str(value)
 
 

@@ -1,0 +1,53 @@
+"""What a story says of a density beyond the density's own steps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+
+from jeffsym.densities.density import Density
+from jeffsym.errors import UndecidedError
+from jeffsym.steps import Equation, Step, equation, step
+
+
+def remarks(density: Density, told: Sequence[Step]) -> list[Step]:
+    """The headline, without the formula if the steps have just ended in it."""
+    first, *rest = density.headline()
+    measure = density.measure
+    displays = [shown for each in told[-2:] for shown in each.displays]
+    if any(isinstance(shown, Equation) and shown.sides[-1] == measure.kernel for shown in displays):
+        known = tuple(s if s == value else equation(s, value) for s, value in measure.known)
+        text = f"This {measure.role} is a density on {{0}}" + ", with {1} held known" * bool(known)
+        first = step("density", f"{text}.", measure.params, known)
+    return [first, *rest]
+
+
+def mass(density: Density) -> list[Step]:
+    """The integral of a proper prior's kernel."""
+    measure = density.measure
+    discrete = any(domain.discrete for domain in measure.params.values())
+    if measure.role != "prior" or discrete or density.propriety().verdict != "proper":
+        return []
+    try:
+        value = density.mass() / density.constant
+    except UndecidedError:
+        return []
+    if value.has(sp.Integral, sp.Sum):
+        return []
+    limits = [(x, domain.low, domain.high) for x, domain in measure.params.items()]
+    whole = sp.Integral(measure.kernel, *reversed(limits))
+    shown = equation(whole, value, relation="≈" if value.has(sp.Float) else "=")
+    return [step("mass", "The mass of its kernel is", show=[shown])]
+
+
+def facts(density: Density) -> dict[str, Any]:
+    """The density for programs."""
+    propriety = density.propriety()
+    return {
+        "params": density.measure.params,
+        "known": dict(density.measure.known),
+        "kernel": density.kernel,
+        "family": density.family,
+        "propriety": str(propriety.verdict),
+        "condition": propriety.condition,
+    }
