@@ -95,6 +95,13 @@ class Case:
             wider._record(zero, ZERO)
         return wider
 
+    def within(self, region: Region) -> "Case":
+        """This case, with the symbols of a further region."""
+        case = self
+        for symbol, domain in region.items():
+            case = case.including(symbol, domain)
+        return case
+
     def assuming(self, expr: sp.Expr, allowed: Signs) -> "Case | None":
         """The subcase in which `expr` has one of these signs, or None if there is none."""
         possible = self.signs(expr)
@@ -189,6 +196,7 @@ class Case:
         if expr.is_Rational:
             return POSITIVE if expr.p > 0 else NEGATIVE if expr.p else ZERO
         if expr not in self._signs:
+            checkpoint()
             reduced = self.reduce(expr)
             # An empty case may answer anything, but must answer.
             found = self._find_signs(expr) if reduced == expr else self.signs(reduced)
@@ -265,6 +273,7 @@ class Case:
                 found += [row for gap in gaps for row in having_signs(gap, POSITIVE | ZERO)]
             elif not unknown.is_Symbol:
                 found += having_signs(unknown, self.signs(unknown))
+                found += inequalities.products_of_bounds(unknown, self._system)
         return found
 
     def _open_factor(self, expr: sp.Expr) -> sp.Expr:
@@ -286,7 +295,7 @@ def range_of(total: sp.Sum | sp.Integral) -> Region:
 
 
 def _proportional(left: sp.Expr, right: sp.Expr) -> bool:
-    return oriented(left, ANY)[0] == oriented(right, ANY)[0]
+    return bool(oriented(left, ANY)[0] == oriented(right, ANY)[0])
 
 
 @lru_cache(maxsize=4096)
@@ -338,6 +347,8 @@ def explore(work: Callable[[Case], T], case: Case) -> list[tuple[Case, T | Unkno
                 if len(found) + len(waiting) > MOST_CASES:
                     raise Unknown("There are more than {0} cases.", MOST_CASES) from None
                 waiting += _subcases(current, split)
+        except RecursionError:
+            found.append((current, Unknown("An expression is nested too deeply.")))
         except Unknown as unknown:
             found.append((current, unknown))
     return found

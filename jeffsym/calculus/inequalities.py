@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from math import gcd, lcm
+from math import gcd, lcm, prod
 from typing import NamedTuple
 
 import sympy as sp
@@ -79,6 +79,24 @@ def _tightened(weights: Mapping[sp.Expr, int], constant: int, strict: bool) -> I
     return Inequality({u: w // common for u, w in weights.items()}, constant // common, strict)
 
 
+def products_of_bounds(monomial: sp.Expr, system: list[Inequality]) -> list[Inequality]:
+    """For a product of two symbols: a > 1 and b > 2 say that (a - 1)(b - 2) > 0."""
+    pair = (monomial.base,) * 2 if monomial.is_Pow and monomial.exp == 2 else monomial.args
+    if not (monomial.is_polynomial() and len(pair) == 2 and all(s.is_Symbol for s in pair)):
+        return []
+    u, v = pair
+    firsts, seconds = (_strongest([r for r in system if r.weights.keys() == {s}]) for s in pair)
+    return [
+        inequality
+        for one in firsts
+        for other in seconds
+        for inequality in having_signs(
+            (one.weights[u] * u + one.constant) * (other.weights[v] * v + other.constant),
+            frozenset({1} if one.strict and other.strict else {0, 1}),
+        )
+    ]
+
+
 def linked(system: Iterable[Inequality], unknowns: Iterable[sp.Expr]) -> list[Inequality]:
     """The inequalities that bear on these unknowns."""
     reached, waiting, found = set(unknowns), list(system), list[Inequality]()
@@ -91,19 +109,32 @@ def linked(system: Iterable[Inequality], unknowns: Iterable[sp.Expr]) -> list[In
 
 def contradictory(system: list[Inequality]) -> bool:
     """True only if Fourier-Motzkin elimination shows that there is no solution."""
-    while len(system) <= _MOST_INEQUALITIES:
-        if any(not row.weights and row.constant < row.strict for row in system):
-            return True
-        system = [row for row in system if row.weights]
+    while not any(not row.weights and row.constant < row.strict for row in system):
+        system = _strongest(system)
         if not system:
-            break
+            return False
+        sides: dict[sp.Expr, tuple[list[Inequality], list[Inequality]]] = {}
+        for row in system:
+            for unknown, weight in row.weights.items():
+                sides.setdefault(unknown, ([], []))[weight < 0].append(row)
         # Real unknowns go first, so that what is left can be tightened.
-        unknown = min((u for row in system for u in row.weights), key=lambda u: bool(u.is_integer))
-        lower = [row for row in system if row.weights.get(unknown, 0) > 0]
-        upper = [row for row in system if row.weights.get(unknown, 0) < 0]
+        unknown = min(sides, key=lambda u: (bool(u.is_integer), prod(map(len, sides[u]))))
+        lower, upper = sides[unknown]
+        if len(lower) * len(upper) > _MOST_INEQUALITIES:
+            return False
         system = [row for row in system if unknown not in row.weights]
         system += [_eliminated(low, high, unknown) for low in lower for high in upper]
-    return False
+    return True
+
+
+def _strongest(system: list[Inequality]) -> list[Inequality]:
+    """Of the inequalities with the same weights, the one that implies the others."""
+    best: dict[frozenset[tuple[sp.Expr, int]], Inequality] = {}
+    for row in system:
+        kept = best.setdefault(key := frozenset(row.weights.items()), row)
+        if (row.constant, kept.strict) < (kept.constant, row.strict):
+            best[key] = row
+    return [row for row in best.values() if row.weights]
 
 
 def _eliminated(lower: Inequality, upper: Inequality, unknown: sp.Expr) -> Inequality:

@@ -21,6 +21,7 @@ _POSITIVE_WITH_ARGUMENTS = (sp.gamma, sp.beta, sp.lowergamma, sp.factorial)
 _ODD_AND_RISING = (sp.sign, sp.atan, sp.sinh, sp.tanh, sp.erf, sp.asin, sp.asinh, sp.atanh)
 _LARGEST_TO_FACTOR = 400
 _HIGHEST_POWER = 64
+_MOST_COMPARED = 3
 _FARTHEST_POWER = 20_000
 
 
@@ -78,6 +79,13 @@ def same_sign_factors(expr: sp.Expr, signs: SignsOf) -> Factors | None:
         return []
     elif isinstance(expr, _POSITIVE_WITH_LAST):
         return [] if signs(expr.args[-1]) == {1} else None
+    elif isinstance(expr, sp.polygamma) and expr.args[0].is_Integer and expr.args[0] > 0:
+        return [((-1) ** (expr.args[0] + 1), 1)] if signs(expr.args[1]) == {1} else None
+    elif isinstance(expr, sp.besseli):
+        order, z = expr.args
+        return [] if order == 0 or signs(order + 1) == signs(z) == {1} else None
+    elif isinstance(expr, sp.zeta) and len(expr.args) == 1:
+        return [] if signs(expr.args[0] - 1) == {1} else None
     elif isinstance(expr, _POSITIVE_WITH_ARGUMENTS):
         return [] if all(signs(argument) == {1} for argument in expr.args) else None
     elif isinstance(expr, (sp.Abs, *_ODD_AND_RISING)):
@@ -88,7 +96,8 @@ def same_sign_factors(expr: sp.Expr, signs: SignsOf) -> Factors | None:
 
 
 def _of_sum(expr: sp.Expr, signs: SignsOf) -> Factors | None:
-    if all(unknown.is_Symbol for unknown in linear_form(expr)[0]):
+    unknowns = [u for u in linear_form(expr)[0] if u.free_symbols or not expr.free_symbols]
+    if all(unknown.is_Symbol for unknown in unknowns):
         return None
     return _factored(expr) or _solved(expr) or _exponentiated(expr, signs) or _compared(expr, signs)
 
@@ -141,30 +150,20 @@ def _exponentiated(expr: sp.Expr, signs: SignsOf) -> Factors | None:
 def _compared(expr: sp.Expr, signs: SignsOf) -> Factors | None:
     """A difference of nonnegative sides has the sign of that of their squares or logarithms."""
     terms = sp.Add.make_args(multiplied_out(expr))
-    for term in terms:
-        powers = [factor.as_base_exp()[1] for factor in sp.Mul.make_args(term)]
+    for term in terms if len(terms) <= _MOST_COMPARED else ():
+        powers = [f.as_base_exp()[1] for f in sp.Mul.make_args(term) if f.free_symbols]
         is_root = sp.S.Half in powers or isinstance(term.as_coeff_Mul()[1], sp.Abs)
-        if not term.free_symbols or not (is_root or any(p.free_symbols for p in powers)):
+        if not (is_root or any(p.free_symbols for p in powers)):
             continue
         side = 1 if -1 not in signs(term) else -1
         one, other = side * term, side * (term - sp.Add(*terms))
         if -1 in signs(one) | signs(other):
             continue
-        if is_root and (len(terms) == 2 or other.is_polynomial()):
-            return [(side * (one**2 - other**2), 1)]
+        if is_root and other.is_polynomial():
+            bare = (f.args[0] if isinstance(f, sp.Abs) else f for f in sp.Mul.make_args(one))
+            return [(side * (sp.Mul(*bare) ** 2 - other**2), 1)]
         if not is_root and len(terms) == 2 and signs(one) == signs(other) == {1}:
-            logs = [_logarithm(one, signs), _logarithm(other, signs)]
-            if None not in logs and not any(log.atoms(sp.log) - _plain_logs(log) for log in logs):
-                return [(side * (logs[0] - logs[1]), 1)]
+            powers = [factor.as_base_exp() for factor in sp.Mul.make_args(one / other)]
+            if all(base.is_polynomial() and signs(base) == {1} for base, _ in powers):
+                return [(side * sp.Add(*(power * sp.log(base) for base, power in powers)), 1)]
     return None
-
-
-def _plain_logs(expr: sp.Expr) -> set[sp.Expr]:
-    return {log for log in expr.atoms(sp.log) if log.args[0].is_polynomial()}
-
-
-def _logarithm(expr: sp.Expr, signs: SignsOf) -> sp.Expr | None:
-    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(expr)]
-    if any(signs(base) != {1} for base, _ in powers):
-        return None
-    return sp.Add(*(power * sp.log(base) for base, power in powers))

@@ -1,5 +1,8 @@
 """Series of elementary functions, from the series of their arguments."""
 
+# To mypy, a Series times an untyped SymPy expression could be anything.
+# mypy: disable-error-code="no-any-return"
+
 from collections.abc import Callable
 
 import sympy as sp
@@ -95,6 +98,8 @@ ELEMENTARY: dict[type, Callable[..., Series]] = {
 
 # Functions that are defined by others, for the expansions and for the search for singular points.
 DEFINITIONS: dict[type, Callable[..., sp.Expr]] = {
+    sp.re: lambda z: z,
+    sp.im: lambda z: sp.S.Zero,
     sp.tan: lambda z: sp.sin(z) / sp.cos(z),
     sp.cot: lambda z: sp.cos(z) / sp.sin(z),
     sp.sec: lambda z: 1 / sp.cos(z),

@@ -1,6 +1,10 @@
 """The behavior of expressions as one variable approaches a point from one side."""
 
+# To mypy, a Series times an untyped SymPy expression could be anything.
+# mypy: disable-error-code="no-any-return"
+
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -129,8 +133,19 @@ class Local:
             return self.log_size(DEFINITIONS[type(expr)](*expr.args), ring)
         if isinstance(expr, sp.gamma) and self.limit(expr.args[0]) == sp.oo:
             return special.loggamma(self.series(expr.args[0], ring))
+        if expr.is_Add and _has_open_exponent(expr, x) and (size := self._dominant(expr, ring)):
+            return size
         lead = self.lead(expr)
-        return lead and Series(ring, lead[0].log())
+        return None if lead is None else Series(ring, lead[0].log())
+
+    def _dominant(self, total: sp.Add, ring: Ring) -> Series | None:
+        """The log size of a term that is plainly far larger than all the others."""
+        with suppress(Unknown, TooShort):
+            sizes = [size for term in total.args if (size := self.log_size(term, ring))]
+            for size in sizes:
+                if all(other is size or (size - other).limit()[0] == sp.oo for other in sizes):
+                    return size
+        return None
 
     def order(self, expr: sp.Expr) -> Monomial | None:
         """A monomial whose ratio to |expr| stays away from 0 and ∞. None if `expr` is zero."""
@@ -139,7 +154,7 @@ class Local:
             size = self.log_size(expr, ring)
             if size and any(self.scale.compare(error) > 0 for error in size.errors):
                 raise TooShort
-            return size and Monomial.exp(size.parts()[0])
+            return None if size is None else Monomial.exp(size.parts()[0])
 
         return self.deepened(exponential)
 
@@ -190,7 +205,7 @@ class Local:
             return ring.sum([self.series(term, ring) for term in expr.args])
         if expr.is_Mul:
             factors = [self.series(factor, ring) for factor in expr.args]
-            return sp.prod(factors[1:], factors[0])  # type: ignore[no-any-return]
+            return sp.prod(factors[1:], factors[0])
         if expr.is_Pow:
             if expr.exp.has(x):
                 return (self.series(expr.exp, ring) * self.logarithm(expr.base, ring)).exp()
@@ -235,6 +250,12 @@ class Local:
             self._phases[angle] = Phase("theta", real=True)
             self.scale.case = self.case.including(self._phases[angle], REAL)
         return ring.constant(wave.func(multiple * self._phases[angle]))
+
+
+def _has_open_exponent(expr: sp.Expr, x: sp.Symbol) -> bool:
+    """Whether an exponential holds a symbolic power of a sum, whose terms cannot be counted."""
+    powers = (power for outer in expr.atoms(sp.exp) for power in outer.atoms(sp.Pow))
+    return any(p.base.is_Add and p.base.has(x) and p.exp.free_symbols for p in powers)
 
 
 def zeta_derivative(expr: sp.Expr) -> tuple[sp.Expr, int] | None:

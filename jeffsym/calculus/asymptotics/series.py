@@ -13,6 +13,7 @@ from jeffsym.timing import checkpoint
 Terms = Mapping[Monomial, sp.Expr]
 
 _HIGHEST_PRODUCT = 8
+_DEEP = 6
 _MOST_BITS = 1_000_000
 
 
@@ -172,6 +173,14 @@ class Series:
         return self.ring.sum(parts)
 
     def exp(self) -> "Series":
+        scale = self.ring.scale
+        if any(scale.known(error) != -1 for error in self.errors):
+            # An exponent such as -(1 + t)^a may have ever more large terms: only a bound is known.
+            lead = scale.leading(self.terms, (ONE, *self.errors))
+            if lead and self.case.sign(lead[1]) < 0 and not lead[1].has(Phase):
+                return Series(self.ring, {}, (Monomial.exp({lead[0]: lead[1] / 2}),))
+            if lead and self.ring.depth > _DEEP and None in map(scale.known, self.errors):
+                raise Unknown("How many terms of an exponent matter depends on the constants.")
         self._require_vanishing_errors()
         large, constant, small = self.parts()
         if any(coefficient.has(Phase) for coefficient in large.values()):

@@ -1,5 +1,8 @@
 """Series of special functions: at infinity, at their singular points, and elsewhere by Taylor."""
 
+# To mypy, a Series times an untyped SymPy expression could be anything.
+# mypy: disable-error-code="no-any-return"
+
 from collections.abc import Callable
 from math import factorial
 

@@ -84,6 +84,7 @@ def _row(case: Case, found: Finding | Unknown) -> tuple[object, ...]:
 
 def _behavior(approach: Approach, found: Finding) -> list[Step]:
     subject = "that" if found.argument else "the kernel"
+    values: tuple[sp.Expr, ...]
     if found.order == 1:
         text, values = f"{subject} stays between two positive constants.", ()
     elif found.order is not None:

@@ -1,24 +1,24 @@
 """Lower bounds for an integral with a parameter, by Fatou's lemma.
 
-If the integrand is nonnegative and, after a substitution y = shift(x) + scale(x) z, is of the
+If the integrand is nonnegative and, after a substitution y = s(x, z), is of the
 order m(x) for all z in some interval, then the integral is at least a constant times m(x).
 A sum is the integral of a step function, whose steps start at y + δ for some δ in [0, 1].
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Approach, Local
 from jeffsym.calculus.cases import Case, Hidden, Split, Unknown, range_of
 from jeffsym.calculus.inequalities import multiplied_out
-from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.region import UNIT, Domain, Region
 from jeffsym.timing import checkpoint
 
 _CENTERS = (sp.Rational(7, 10), sp.Rational(-7, 10), sp.Rational(19, 10), sp.Rational(3, 10))
 _WIDTH = sp.Rational(1, 10**6)
-_MOST_SUBSTITUTIONS = 10
+_MOST_SUBSTITUTIONS = 14
 
 
 @dataclass(frozen=True)
@@ -32,44 +32,36 @@ class Floor:
 def floors(total: sp.Sum | sp.Integral, approach: Approach, case: Case) -> Iterator[Floor]:
     """Lower bounds for |total|, whose integrand the caller knows to keep one sign."""
     (y, domain), *others = range_of(total).items()
+    taken = {symbol.name for symbol in total.atoms(sp.Symbol)}
+    z = Hidden(min({"z", "v", "w"} - taken, default="z_1"), real=True)
     seen = set()
-    for shift, scale in () if others else _substitutions(total, y, domain, approach.x):
-        for value, region in _trials(shift, scale, domain):
+    for value in () if others else _substitutions(total.function, y, domain, approach.x, z):
+        for trial, region in _trials(value, z, domain):
             checkpoint()
-            inner = case
-            for symbol, span in region.items():
-                inner = inner.including(symbol, span)
-            order = _order(total.function, y, value, scale, domain, Local(approach, inner))
+            local = Local(approach, case.within(region))
+            order = _order(total.function, y, trial, trial.diff(z), domain, local)
             if order is not None and not order.has(Hidden):
                 if order not in seen:
                     seen.add(order)
-                    yield Floor(order, y, value.xreplace(_shown(region, total)))
+                    shown = value.xreplace({z: sp.Symbol(z.name)}) if region else trial
+                    yield Floor(order, y, shown)
                 break
 
 
-def _shown(region: Region, total: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
-    name = min({"z", "v", "w"} - {symbol.name for symbol in total.atoms(sp.Symbol)}, default="z_1")
-    return {s: sp.Symbol(name, real=True) if s.name == "z" else sp.S.Zero for s in region}
-
-
-def _trials(shift: sp.Expr, scale: sp.Expr, domain: Domain) -> Iterator[tuple[sp.Expr, Region]]:
-    z, delta = Hidden("z", real=True), Hidden("delta", real=True)
-    rounding = Region(
-        {delta: Domain(sp.S.Zero, sp.S.One, closed=(True, True))} if domain.integer else {}
-    )
-    if domain.integer and (shift, scale) == (0, 1):
-        first = domain.low if domain.low != -sp.oo else sp.S.Zero
-        yield from ((first + k, Region()) for k in range(3))
+def _trials(value: sp.Expr, z: sp.Symbol, domain: Domain) -> Iterator[tuple[sp.Expr, Region]]:
+    """The substitution on a few short intervals of z. For a sum, y = z means single terms."""
+    low, high, centers = domain.low, domain.high, list(_CENTERS)
+    if value == z and domain.integer:
+        yield from (((low if low != -sp.oo else sp.S.Zero) + k, Region()) for k in range(3))
         return
-    centers = list(_CENTERS)
-    if (shift, scale) == (0, 1):
-        low, high = domain.low, domain.high
-        centers += [
-            c for c in (low + 1, high - 1, (2 * low + high) / 3) if c.is_number and c.is_finite
-        ]
+    if value == z:
+        inside = (low + 1, high - 1, (2 * low + high) / 3)
+        centers += [center for center in inside if center.is_number and center.is_finite]
+    rounding = (
+        {Hidden("delta", real=True): replace(UNIT, closed=(True, True))} if domain.integer else {}
+    )
     for center in centers:
-        region = rounding + {z: Domain(center, center + _WIDTH)}
-        yield shift + scale * z + (delta if domain.integer else 0), region
+        yield sp.Add(value, *rounding), Region(rounding) + {z: Domain(center, center + _WIDTH)}
 
 
 def _order(
@@ -79,10 +71,10 @@ def _order(
     try:
         if any(local.sign(gap) < (0 if domain.integer else 1) for gap in gaps):
             return None
-        # Fatou's lemma sees a sum as an integral only if the steps become narrow.
-        if domain.integer and value.has(Hidden) and local.is_bounded(scale):
+        # A sum is like an integral only if its steps become narrow.
+        if domain.integer and scale != 0 and local.is_bounded(scale):
             return None
-        order = local.order(integrand.xreplace({y: value}) * scale)
+        order = local.order(integrand.xreplace({y: value}) * (scale or 1))
     except Split as split:
         if not split.expr.has(Hidden):
             raise
@@ -93,23 +85,31 @@ def _order(
 
 
 def _substitutions(
-    total: sp.Sum | sp.Integral, y: sp.Symbol, domain: Domain, x: sp.Symbol
-) -> list[tuple[sp.Expr, sp.Expr]]:
-    """Pairs (shift, scale) that keep some part of the integrand, or an end, fixed as x moves."""
-    zero, one = sp.S.Zero, sp.S.One
-    found = [(zero, one)]
-    for node in sp.preorder_traversal(total.function):
-        if not (isinstance(node, sp.Expr) and node.has(x) and node.has(y)):
-            continue
-        if node.is_Pow and node.exp.has(y):
-            node = node.exp * sp.log(node.base)
-        if not node.is_polynomial(y):
-            continue
-        c, b, a, higher = (multiplied_out(node).coeff(y, k) for k in range(4))
-        if a != 0 and higher == 0:
-            found.append((-b / (2 * a), 1 / sp.sqrt(sp.Abs(a))))
-        elif b != 0 and higher == 0:
-            found += [(zero, 1 / b), (-c / b, 1 / b)]
-    found += [(zero, end) for end in (domain.low, domain.high) if end.has(x)]
-    found += [(x, one), (-x, one), (zero, x), (zero, 1 / x)]
+    integrand: sp.Expr, y: sp.Symbol, domain: Domain, x: sp.Symbol, z: sp.Symbol
+) -> list[sp.Expr]:
+    """Values for y that keep some part of the integrand, or an end, fixed as x moves."""
+    found = [z]
+    for node in sp.preorder_traversal(integrand):
+        if isinstance(node, sp.Expr) and node.has(x) and node.has(y):
+            found += _fixing(node, y, z)
+    found += [end * z for end in (domain.low, domain.high) if end.has(x)]
+    found += [x + z, z - x, x * z, z / x, x + sp.sqrt(sp.Abs(x)) * z]
+    found = [value for value in found if not value.has(sp.zoo, sp.nan)]
     return list(dict.fromkeys(found))[:_MOST_SUBSTITUTIONS]
+
+
+def _fixing(node: sp.Expr, y: sp.Symbol, z: sp.Symbol) -> list[sp.Expr]:
+    coefficient, part = node.as_independent(y, as_Add=False)
+    base, power = part.as_base_exp()
+    if power.has(y) and not base.has(y):
+        node = power * sp.log(base) + sp.log(sp.Abs(coefficient))
+    elif node.is_Pow and base == y:
+        node = power * sp.log(y)
+    if rate := multiplied_out(node).coeff(sp.log(y)):
+        return [] if rate.has(y) else [sp.exp(z / rate), sp.exp(z / (rate + 1))]
+    if not node.is_polynomial(y):
+        return []
+    c, b, a, higher = (multiplied_out(node).coeff(y, k) for k in range(4))
+    if higher != 0 or a == b == 0:
+        return []
+    return [z / sp.sqrt(sp.Abs(a)) - b / (2 * a)] if a != 0 else [z / b, (z - c) / b]

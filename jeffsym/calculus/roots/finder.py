@@ -4,10 +4,11 @@ Both searches are complete, or raise `Unknown`; they may also list harmless poin
 closed form is a hidden symbol, which the finder's case brackets and knows to be a root.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cmp_to_key
 from itertools import combinations, islice, pairwise
+from typing import Any
 
 import sympy as sp
 
@@ -55,9 +56,7 @@ class Finder:
 
     def ordered(self, points: Iterable[sp.Expr]) -> Points:
         found: Points = []
-        for point in sorted(
-            dict.fromkeys(points), key=cmp_to_key(lambda p, q: self.case.sign(p - q))
-        ):
+        for point in sorted(dict.fromkeys(points), key=_by(self.case.sign)):
             if not found or self.case.sign(point - found[-1]):
                 found.append(point)
         return found
@@ -323,6 +322,15 @@ class Finder:
         return root
 
 
+def _by(sign: Callable[[sp.Expr], int]) -> Callable[[sp.Expr], Any]:
+    """A sort key, from the sign of differences."""
+
+    def compare(left: sp.Expr, right: sp.Expr) -> int:
+        return sign(left - right)
+
+    return cmp_to_key(compare)
+
+
 def _switches(kink: sp.Expr) -> list[sp.Expr]:
     if isinstance(kink, sp.Piecewise):
         relations = {r for _, condition in kink.args for r in condition.atoms(sp.Rel)}
@@ -337,7 +345,7 @@ def _branch(kink: sp.Expr, local: Local) -> sp.Expr:
         return local.branch(kink)
     if isinstance(kink, sp.Min | sp.Max):
         side = 1 if isinstance(kink, sp.Max) else -1
-        return max(kink.args, key=cmp_to_key(lambda a, b: side * local.sign(a - b)))
+        return max(kink.args, key=_by(lambda gap: side * local.sign(gap)))
     sign = local.sign(kink.args[0])
     return sign * kink.args[0] if isinstance(kink, sp.Abs) else kink.func(sign, *kink.args[1:])
 

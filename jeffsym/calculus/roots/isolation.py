@@ -39,7 +39,7 @@ def _middle(low: sp.Expr, high: sp.Expr) -> sp.Expr:
 
 def monotone_pieces(f: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> list[Bracket] | None:
     """Closed intervals on which f is monotone, and outside which it is not zero."""
-    slope, waiting, pieces = f.diff(x), [(low, high, 0)], []
+    slope, waiting, pieces = f.diff(x), [(low, high, 0)], list[Bracket]()
     for _ in range(_MOST_BOXES):
         checkpoint()
         if not waiting:
