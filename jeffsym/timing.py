@@ -1,12 +1,15 @@
 """Time budgets. They are cooperative, because signals reach neither threads nor Windows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from math import inf
 from time import monotonic
+from typing import TypeVar
 
-from jeffsym.errors import ModelError, OutOfTimeError
+from jeffsym.errors import ModelError, OutOfTimeError, UndecidedError
+
+T = TypeVar("T")
 
 DEFAULT_SECONDS = 60.0
 
@@ -38,6 +41,16 @@ def timed(share: float = 1.0) -> Iterator[None]:
         yield
     finally:
         _deadline.reset(token)
+
+
+def attempt(work: Callable[[], T]) -> T | None:
+    """The result, or None if it is undecided. Running out of time still stops the caller."""
+    try:
+        return work()
+    except OutOfTimeError:
+        raise
+    except UndecidedError:
+        return None
 
 
 def checkpoint() -> None:

@@ -14,7 +14,7 @@ from jeffsym.calculus.algebra.special import loggamma
 from jeffsym.calculus.integration.iterated import Method, integrate_out
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.information.blocks import Block, Blocks, Part
-from jeffsym.information.masses import central_pair, log_mass, log_mass_at
+from jeffsym.information.masses import central_pair, log_mass_at, log_mass_of
 from jeffsym.timing import checkpoint
 
 Carrier = tuple[sp.Expr, ...]
@@ -51,7 +51,12 @@ def _usual_factors(part: Part, x: sp.Symbol, params: Region) -> list[sp.Expr]:
         if high != sp.oo:
             ends = [(zero, counts[0]), (low, counts[-1])] if len(counts) > 1 else [(low, counts[0])]
             return [
-                *(sp.loggamma(high - a + 1) + c - sp.loggamma(high - x + 1) for a, c in ends),
+                *(
+                    (0 if high.is_Number else sp.loggamma(high - a + 1))
+                    + c
+                    - sp.loggamma(high - x + 1)
+                    for a, c in ends
+                ),
                 zero,
             ]
         return [*counts, zero, *((-sp.log(x), sp.loggamma(x)) if low.is_positive else ())]
@@ -88,7 +93,7 @@ def _from_masters(model: Blocks) -> Iterator[Carrier]:
         gaps.append({})
         for factor in dict.fromkeys(sp.Add(*terms) for terms in joint):
             block = Block((part.times(factor),))
-            if len(options) > 1 and (mass := log_mass(block, Method())) is None:
+            if len(options) > 1 and (mass := log_mass_of(block, Method())) is None:
                 continue
             block = Block(block.parts, mass) if len(options) > 1 else block
             first = log_mass_at(block, pair[0])

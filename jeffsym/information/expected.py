@@ -7,9 +7,7 @@ from functools import partial
 import sympy as sp
 
 from jeffsym.calculus.algebra import Algebra, Ratio
-from jeffsym.calculus.algebra.elementary import log
-from jeffsym.calculus.integration.closed import told
-from jeffsym.calculus.integration.iterated import Method, Summands, integrate_out
+from jeffsym.calculus.integration.iterated import Method, Summands, by_statistic, integrate_out
 from jeffsym.calculus.integration.problem import Note, added
 from jeffsym.calculus.region import Domain
 from jeffsym.calculus.tidy import is_zero
@@ -18,7 +16,7 @@ from jeffsym.information import narration
 from jeffsym.information.blocks import Block, Blocks, in_blocks
 from jeffsym.information.identities import Derivatives, Identities
 from jeffsym.information.likelihood import Likelihood
-from jeffsym.information.masses import holds_throughout
+from jeffsym.information.masses import holds_throughout, log_mass_of
 from jeffsym.information.normalization import normalized
 from jeffsym.information.regularity import narrowed, regularity
 from jeffsym.information.support import sign_cases
@@ -88,15 +86,12 @@ def _of_density(likelihood: Likelihood) -> RowInformation:
     if regular.condition != sp.true:
         model = in_blocks(narrowed(likelihood, regular.condition))
     model, _, notes = normalized(model)
-    size, whole_check = len(likelihood.params), all(len(p.symbols) <= 1 for p in model.parts)
-    for method, entries, tell in _routes(model, regular.kinked, whole_check):
-        matrix = _symmetric(model.algebra, size, entries)
-        verdict = agrees(model, matrix, bool(regular.steps)) if whole_check else None
-        if verdict or (verdict is None and method.checked):
-
-            def narrate(tell: Callable[..., tuple[Step, ...]] = tell) -> tuple[Step, ...]:
-                return (*regular.steps, *tell(model.likelihood, matrix, told(notes)))
-
+    checkable = all(len(part.symbols) <= 1 for part in model.parts)
+    for checked, entries, tell in _routes(model, regular.kinked, checkable):
+        matrix = _symmetric(model.algebra, len(likelihood.params), entries)
+        verdict = agrees(model, matrix, bool(regular.steps)) if checkable else None
+        if verdict or (verdict is None and checked):
+            narrate = partial(narration.whole, model.likelihood, matrix, regular.steps, notes, tell)
             return RowInformation(matrix, model.likelihood, narrate)
     raise UndecidedError(
         "No form of the information passed the numerical check. It may be infinite on a part of "
@@ -105,11 +100,10 @@ def _of_density(likelihood: Likelihood) -> RowInformation:
 
 
 def _routes(
-    model: Blocks, kinked: bool, whole_check: bool
-) -> Iterator[tuple[Method, Sequence[Summands], Callable[..., tuple[Step, ...]]]]:
-    """Candidates, each tried only if those before it failed the check."""
-    unchecked = Method(named=True, checked=False)
-    if whole_check and model.is_plain and not kinked:
+    model: Blocks, kinked: bool, checkable: bool
+) -> Iterator[tuple[bool, Sequence[Summands], narration.Method]]:
+    """Candidates, and whether each of their integrals was checked. Later ones are fallbacks."""
+    if checkable and model.is_plain and not kinked:
         derivatives = Derivatives(
             [part.weight for part in model.parts], model.likelihood.params.symbols
         )
@@ -117,49 +111,70 @@ def _routes(
             derivatives, frozenset(x for part in model.parts for x in part.symbols)
         )
         if identities.information is not None:
-            yield unchecked, identities.information, partial(narration.by_identities, identities)
-    methods = [(unchecked, kinked)] * whole_check + [(Method(named=True), kinked)]
-    for method, squared in [
-        *methods,
-        (replace(unchecked, closed=False, checked=not whole_check), True),
-    ]:
-        found = [_of_block(model, block, method, squared) for block in model.blocks]
-        if None not in found:
-            columns = zip(*(each[0] for each in found if each), strict=True)
-            notes = [note for each in found if each for note in each[1]]
-            yield (
-                method,
-                list(columns),
-                partial(narration.by_integration, notes, squared),
-            )
+            yield False, identities.information, narration.by_identities(identities)
+    methods = [(Method(named=True, checked=False), kinked)] if checkable else []
+    methods += [(Method(named=True), kinked), (Method(closed=False, named=True), True)]
+    for method, squared in methods:
+        shares = [_of_block(model, block, method, squared) for block in model.blocks]
+        found = [share for share in shares if share is not None]
+        if len(found) == len(shares):
+            entries = list(zip(*(share.entries for share in found), strict=True))
+            notes = [note for share in found for note in share.notes]
+            means = [mean for share in found for mean in share.means]
+            checked = method.checked and (method.closed or not checkable)
+            yield checked, entries, narration.by_integration(notes, means, squared)
 
 
-def _of_block(
-    model: Blocks, block: Block, method: Method, squared: bool
-) -> tuple[list[Ratio], list[Note]] | None:
-    """The block's share of the information: its mean curvature, or the covariance of its score."""
+@dataclass(frozen=True)
+class _Share:
+    """What one block adds to the information: its mean curvature, or its score's covariance."""
+
+    entries: list[Ratio]
+    notes: list[Note]
+    means: list[tuple[Ratio, Callable[[], Ratio]]]
+
+
+def _of_block(model: Blocks, block: Block, method: Method, squared: bool) -> _Share | None:
     algebra, params = model.algebra, model.likelihood.params.symbols
-    centered = squared and len(model.blocks) > 1
+    centered, alone = squared and len(model.blocks) > 1, len(block.parts) == 1
+    log_mass = block.log_mass if block.log_mass is not None else log_mass_of(block, method)
+    if log_mass is None:
+        return None
     by_part = []
     for part in block.parts:
         derivatives = Derivatives([part.weight], params)
         integrands = derivatives.products if squared else derivatives.curvatures
-        integrands = [[algebra.one], *integrands, *(derivatives.scores if centered else ())]
-        if (values := integrate_out(part.weight, integrands, part.symbols, method)) is None:
+        forms = [
+            by_statistic(g, frozenset(part.symbols))
+            for g in integrands + derivatives.scores * centered
+        ]
+        # A constant is its own mean, even where the mass has no closed form.
+        constants = [
+            form.pop(algebra.one, algebra.zero) if alone else algebra.zero for form in forms
+        ]
+        varying = [[c * statistic for statistic, c in form.items()] for form in forms]
+        if (
+            values := integrate_out(
+                part.weight,
+                [[algebra.one]] * (len(part.symbols) > 1) + varying,
+                part.symbols,
+                method,
+            )
+        ) is None:
             return None
-        by_part.append(values)
-    mass, *totals = (added(list(column)) for column in zip(*by_part, strict=True))
+        by_part.append(values[-len(forms) :])
+    totals = [added(list(column)) for column in zip(*by_part, strict=True)]
     if not all(map(holds_throughout, totals)):
         return None
-    log_mass = mass.scale + log(mass.factor) if block.log_mass is None else block.log_mass
-    means = [total.on_scale(log_mass) for total in totals]
+    means = [c + total.on_scale(log_mass) for c, total in zip(constants, totals, strict=True)]
     if centered:
         scores = means[len(derivatives.pairs) :]
         means = [
-            mean - scores[j] * scores[k]
-            for mean, (j, k) in zip(means, derivatives.pairs, strict=False)
+            m - scores[j] * scores[k] for m, (j, k) in zip(means, derivatives.pairs, strict=False)
         ]
-    return means, [note for total in totals for note in total.notes]
+    known = by_part[0][0].statistics if alone and len(part.symbols) == 1 else ()
+    notes = [note for total in totals for note in total.notes]
+    return _Share(means, notes, [(s, partial(value.on_scale, log_mass)) for s, value in known])
 
 
 def _joined(likelihood: Likelihood, cases: list[RowInformation]) -> RowInformation:
@@ -176,13 +191,7 @@ def _joined(likelihood: Likelihood, cases: list[RowInformation]) -> RowInformati
             matrix = chosen.matrix
             break
     else:
-        conditions = [region.only(spans).condition() for region in regions[:-1]] + [sp.true]
-        matrix = sp.ImmutableMatrix(
-            *chosen.matrix.shape,
-            lambda j, k: sp.Piecewise(
-                *((case.matrix[j, k], c) for case, c in zip(cases, conditions, strict=True))
-            ),
-        )
+        matrix = _by_case(cases, [region.only(spans).condition() for region in regions])
     first = cases[0].likelihood
     params, constants = (
         region + {s: d for s, d in spans.items() if s in region and len(cases) > 1}
@@ -193,3 +202,11 @@ def _joined(likelihood: Likelihood, cases: list[RowInformation]) -> RowInformati
         (region.only(spans), case.narrate) for region, case in zip(regions, cases, strict=True)
     ]
     return RowInformation(matrix, joined, partial(narration.by_cases, told_cases))
+
+
+def _by_case(cases: list[RowInformation], conditions: list[sp.Basic]) -> sp.ImmutableMatrix:
+    def entry(j: int, k: int) -> sp.Expr:
+        values = (case.matrix[j, k] for case in cases)
+        return sp.Piecewise(*zip(values, [*conditions[:-1], sp.true], strict=True))
+
+    return sp.ImmutableMatrix(*cases[0].matrix.shape, entry)

@@ -5,14 +5,12 @@ from random import Random
 
 import numpy as np
 
-from jeffsym.calculus import arrays
 from jeffsym.calculus.algebra import Ratio
 from jeffsym.calculus.algebra.elementary import log
-from jeffsym.calculus.integration.check import floats, nodes_of
+from jeffsym.calculus.integration.check import nodes_of, number
 from jeffsym.calculus.integration.iterated import Method, integrate_out
 from jeffsym.calculus.integration.problem import Value, added
 from jeffsym.calculus.region import Point
-from jeffsym.errors import OutOfTimeError, UndecidedError
 from jeffsym.information.blocks import Block, Blocks, Part
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.probes import Probes
@@ -31,7 +29,7 @@ def holds_throughout(value: Value) -> bool:
     return True
 
 
-def log_mass(block: Block, method: Method) -> Ratio | None:
+def log_mass_of(block: Block, method: Method) -> Ratio | None:
     values = []
     for part in block.parts:
         own = replace(method, checked=method.checked or len(part.symbols) > 1)
@@ -44,7 +42,7 @@ def log_mass(block: Block, method: Method) -> Ratio | None:
 
 
 def with_masses(model: Blocks, checked: bool) -> Blocks:
-    blocks = (replace(b, log_mass=log_mass(b, Method(checked=checked))) for b in model.blocks)
+    blocks = (replace(b, log_mass=log_mass_of(b, Method(checked=checked))) for b in model.blocks)
     return replace(model, blocks=tuple(blocks))
 
 
@@ -53,23 +51,18 @@ def log_mass_at(block: Block, point: Point) -> float:
     algebra = block.parts[0].weight.algebra
     known = block.log_mass
     if known is None and any(len(part.symbols) > 1 for part in block.parts):
-        known = log_mass(block, Method(named=True))
-    try:
-        if known is not None:
-            return float(arrays.evaluate(algebra.express_sum(known), floats(point), 1e-11))
-        if any(len(part.symbols) > 1 for part in block.parts):
-            return np.nan
-        return float(np.logaddexp.reduce([_log_mass_of(part, point) for part in block.parts]))
-    except OutOfTimeError:
-        raise
-    except UndecidedError:
-        return np.nan
+        known = log_mass_of(block, Method(named=True))
+    if known is not None:
+        return number(algebra.express_sum(known), point, 1e-11)
+    with np.errstate(invalid="ignore"):
+        return float(np.logaddexp.reduce([_by_quadrature(part, point) for part in block.parts]))
 
 
-def _log_mass_of(part: Part, point: Point) -> float:
+def _by_quadrature(part: Part, point: Point) -> float:
     if not part.symbols:
-        return float(arrays.evaluate(part.written, floats(point)))
-    return nodes_of(part.problem, part.written, point)[2]
+        return number(part.written, point)
+    found = nodes_of(part.problem, part.written, point) if len(part.symbols) == 1 else None
+    return np.nan if found is None else found[2]
 
 
 def central_pair(likelihood: Likelihood, side: int = 0) -> list[Point]:

@@ -1,9 +1,12 @@
 """How the information of one row was found, as steps."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 import sympy as sp
 
+from jeffsym.calculus.algebra import Ratio
+from jeffsym.calculus.algebra.writing import length
 from jeffsym.calculus.integration.closed import told
 from jeffsym.calculus.integration.problem import Note
 from jeffsym.calculus.region import Region
@@ -14,6 +17,7 @@ from jeffsym.steps import Equation, Expected, Label, Partial, Step, equation, st
 
 MOST_SHOWN = 6
 """With more parameters than this, derivatives are not displayed."""
+_LONGEST_MEAN = 30
 
 
 def is_sample(likelihood: Likelihood) -> bool:
@@ -52,63 +56,86 @@ def _derivatives(likelihood: Likelihood, second: bool) -> list[Step]:
     return steps
 
 
-def _conclusion(
-    likelihood: Likelihood, matrix: sp.Matrix, squared: bool, finer: Iterable[Step]
-) -> Step:
+@dataclass(frozen=True)
+class Method:
+    """How the means were taken."""
+
+    squared: bool
+    tell: Callable[[Likelihood], Step]
+
+
+def whole(
+    likelihood: Likelihood,
+    matrix: sp.Matrix,
+    regularity: Sequence[Step],
+    normalization: Sequence[Note],
+    method: Method,
+) -> tuple[Step, ...]:
+    mass = told(normalization)
     p = likelihood.params.symbols[0]
-    definition = Expected(Partial(LOGLIK, p) ** 2) if squared else -Expected(Partial(LOGLIK, p, p))
-    what = "the covariance of the score" if squared else "minus the mean of the second derivatives"
+    if method.squared:
+        what, definition = "the covariance of the score", Expected(Partial(LOGLIK, p) ** 2)
+    else:
+        what, definition = (
+            "minus the mean of the second derivatives",
+            -Expected(Partial(LOGLIK, p, p)),
+        )
     text = "So the information is" if len(matrix) == 1 else f"So the information, {what}, is"
     if matrix.has(sp.Integral, sp.Sum):
-        text = "Some means have no closed form that jeffsym finds. " + text.replace("So the", "The")
-    show = [stated(likelihood, matrix, definition, row=True)]
-    return step("information", text, show=show, substeps=[*finer, _checked("quadrature")])
-
-
-def _with_normalization(steps: list[Step], normalization: Sequence[Step]) -> tuple[Step, ...]:
-    return (*(each for each in normalization if each.displays), *steps)
-
-
-def by_identities(
-    identities: Identities, likelihood: Likelihood, matrix: sp.Matrix, normalization: Sequence[Step]
-) -> tuple[Step, ...]:
-    algebra, steps = identities.one.algebra, _derivatives(likelihood, second=True)
-    known = [(s, identities.means[s]) for s in identities.statistics if s in identities.means]
-    if len(likelihood.params) <= MOST_SHOWN and len(known) == len(identities.statistics):
-        show = [equation(Expected(algebra.express(s)), algebra.express(mean)) for s, mean in known]
-        steps.append(step("score-identity", "The score has mean zero, which gives", show=show))
-    else:
-        text = "The score has mean zero, and that fixes the means of the second derivatives."
-        steps.append(step("score-identity", text))
-    finer = (each for each in normalization if not each.displays)
-    return _with_normalization(
-        [*steps, _conclusion(likelihood, matrix, False, finer)], normalization
+        text = "No closed form was found for some means. " + text.replace("So the", "The")
+    finer = [*(each for each in mass if not each.displays), _checked("quadrature")]
+    return (
+        *regularity,
+        *(each for each in mass if each.displays),
+        *_derivatives(likelihood, second=not method.squared),
+        method.tell(likelihood),
+        step(
+            "information",
+            text,
+            show=[stated(likelihood, matrix, definition, row=True)],
+            substeps=finer,
+        ),
     )
+
+
+def _mean_equations(means: Iterable[tuple[Ratio, Ratio]]) -> list[Equation]:
+    return [equation(Expected(s.algebra.express(s)), s.algebra.express(mean)) for s, mean in means]
+
+
+def by_identities(identities: Identities) -> Method:
+    def tell(likelihood: Likelihood) -> Step:
+        known = [(s, identities.means[s]) for s in identities.statistics if s in identities.means]
+        if 0 < len(known) == len(identities.statistics) <= MOST_SHOWN:
+            text = "The score has mean zero, which gives"
+            return step("score-identity", text, show=_mean_equations(known))
+        text = "The score has mean zero, and that fixes the means of the second derivatives."
+        return step("score-identity", text)
+
+    return Method(False, tell)
 
 
 def by_integration(
-    notes: Sequence[Note],
-    squared: bool,
-    likelihood: Likelihood,
-    matrix: sp.Matrix,
-    normalization: Sequence[Step],
-) -> tuple[Step, ...]:
-    steps = _derivatives(likelihood, second=not squared)
-    what = "products of scores" if squared else "second derivatives"
-    text = f"Take the means of the {what} under the model"
-    text += ", with each censored outcome as a term of its own." if likelihood.censored else "."
-    method = told(notes)
-    facts = [each for each in method if each.rule not in ("substitution", "piece")]
-    changes = [each for each in method if each not in facts]
-    steps += [step("expectation", text, substeps=changes), *facts]
-    finer = (each for each in normalization if not each.displays)
-    return _with_normalization(
-        [*steps, _conclusion(likelihood, matrix, squared, finer)], normalization
-    )
+    notes: Sequence[Note], means: Sequence[tuple[Ratio, Callable[[], Ratio]]], squared: bool
+) -> Method:
+    def tell(likelihood: Likelihood) -> Step:
+        what = "products of scores" if squared else "second derivatives"
+        show = _mean_equations((s, mean()) for s, mean in means) if len(means) <= MOST_SHOWN else []
+        if show and all(length(side) <= _LONGEST_MEAN for each in show for side in each.sides):
+            return step(
+                "expectation", f"The {what} need these means:", show=show, substeps=told(notes)
+            )
+        text = f"Take the means of the {what} under the model"
+        text += ", with each censored outcome as a term of its own." if likelihood.censored else "."
+        return step("expectation", text, substeps=told(notes))
+
+    return Method(squared, tell)
 
 
 def by_cells(likelihood: Likelihood, matrix: sp.Matrix) -> tuple[Step, ...]:
-    text = "Each cell of probability {0} adds the products of its derivatives, over {0}. That gives"
+    text = (
+        "A cell of probability {0} contributes the products of the derivatives of {0}, divided "
+        "by {0}. Summing over the cells gives"
+    )
     show = [stated(likelihood, matrix, row=True)]
     finer = [_checked("difference quotients")]
     return (step("information", text, Label("P"), show=show, substeps=finer),)

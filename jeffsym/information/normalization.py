@@ -5,13 +5,14 @@ accepted only when every term that normalizes the model gives the same informati
 """
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from random import Random
 
 import numpy as np
 import sympy as sp
 
 from jeffsym.calculus import arrays
+from jeffsym.calculus.algebra.ratio import TooLargeError
 from jeffsym.calculus.integration.check import floats, number
 from jeffsym.calculus.integration.problem import Note
 from jeffsym.errors import ModelError
@@ -46,7 +47,7 @@ def normalized(model: Blocks, checked: bool = False) -> tuple[Blocks, sp.Expr, t
             return (
                 _recognizing_one(completed),
                 term,
-                (lambda: _carrier_step(completed, term, reason),),
+                (partial(_carrier_step, completed, term, reason),),
             )
     raise ModelError(_not_normalized(plain_model))
 
@@ -75,7 +76,10 @@ def complete(likelihood: Likelihood) -> sp.Expr | None:
     masses = [block.log_mass for block in model.blocks if block.log_mass is not None]
     if len(masses) < len(model.blocks):
         return None
-    return likelihood.loglik + term - model.algebra.express_sum(model.algebra.total(masses))
+    try:
+        return likelihood.loglik + term - model.algebra.express_sum(model.algebra.total(masses))
+    except TooLargeError:
+        return None
 
 
 def _mass_step(model: Blocks) -> Step:
@@ -90,7 +94,7 @@ def _mass_step(model: Blocks) -> Step:
 
 def _carrier_step(model: Blocks, term: sp.Expr, reason: str) -> Step:
     factor = model.algebra.express_exp(model.algebra.convert(term))
-    text = f"{reason} The likelihood becomes a density, up to a constant, with the factor"
+    text = f"The log-likelihood omits terms. {reason} Up to a constant, the missing factor is"
     return step("omitted-term", text, show=[equation(factor)], substeps=[_mass_step(model)])
 
 
@@ -115,9 +119,9 @@ def _why_unique(model: Blocks, term: sp.Expr) -> str:
     derivatives = Derivatives([part.weight for part in model.parts], likelihood.params.symbols)
     identities = Identities(derivatives, frozenset(likelihood.data))
     if identities.information is not None:
-        return "The omitted terms do not affect the information."
+        return "They do not affect the information."
     if _is_complete(model, identities):
-        return "The family is complete, so only one omitted term normalizes it."
+        return "The family is complete, so only one choice of them normalizes it."
     raise ModelError(
         f"The log-likelihood omits terms that may decide the answer: adding {plain(term)} "
         "normalizes it, but another term could too, with another information. Write out the "

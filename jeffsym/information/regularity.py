@@ -65,7 +65,8 @@ def _risks(likelihood: Likelihood, part: Part, x: sp.Symbol) -> Iterator[Regular
             for s in switches(problem)
         ):
             raise UndecidedError(
-                f"Could not show regularity: {x} has a moving edge or kink, and later data depend on it."
+                f"Could not show regularity: {x} has a moving edge or kink, and later data "
+                "depend on it."
             )
         return
     try:
@@ -105,7 +106,7 @@ class _Place:
         if _at_start(near, near.weight) is not None:
             raise self._refusal(point, "does not vanish at the edge of its support,")
         condition = self._finite(near, 1 / near.x.value, point)
-        text = "The support ends at {0}, which moves with the parameters. The density vanishes there fast enough"
+        text = "The support ends at {0}, which moves. The density vanishes there fast enough"
         return Regularity(condition, steps=(self._step(text, point, condition),))
 
     def kink(self, point: Ratio) -> Regularity:
@@ -125,7 +126,10 @@ class _Place:
                 [self._finite(near, slope, point)] if _at_start(near, slope) is None else []
             )
         condition = sp.And(*conditions)
-        text = "The formula changes at {0}, which moves with the parameters. The density is continuous there, with a score of finite variance"
+        text = (
+            "The formula changes at {0}, which moves. The density is continuous there, and the "
+            "score has a finite variance"
+        )
         return Regularity(condition, True, (self._step(text, point, condition),))
 
     def _finite(self, near: Problem, slope: Ratio, point: Ratio) -> sp.Basic:

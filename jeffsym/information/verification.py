@@ -1,6 +1,7 @@
-"""The independent check: the covariance of numerical scores, by quadrature of the declared density."""
+"""The independent check: the covariance of numerical scores, by quadrature of the density."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import sympy as sp
@@ -8,17 +9,19 @@ import sympy as sp
 from jeffsym.calculus import arrays
 from jeffsym.calculus.algebra import Algebra
 from jeffsym.calculus.arrays import Array
-from jeffsym.calculus.integration.check import crowds_an_end, floats, nodes_of, number
+from jeffsym.calculus.integration.check import floats, nodes_of, number
 from jeffsym.calculus.region import Domain, Point, Region
-from jeffsym.errors import OutOfTimeError, UndecidedError
+from jeffsym.errors import UndecidedError
 from jeffsym.information.blocks import Block, Blocks, Part
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.support import sign_cases
+from jeffsym.timing import attempt
 
 TOLERANCE = 1e-5
 _STEP = 1e-5
 _SEEDS = 3
 _LIGHTEST = 1e-20
+"""Further out, difference quotients of gamma functions are rounding noise."""
 
 
 def agrees(model: Blocks, matrix: sp.Matrix, moving: bool) -> bool | None:
@@ -26,15 +29,12 @@ def agrees(model: Blocks, matrix: sp.Matrix, moving: bool) -> bool | None:
     agreed = 0
     for seed in range(_SEEDS):
         for point in model.likelihood.given.opposite_points(seed):
-            try:
-                with np.errstate(all="ignore"):
-                    numerical = sum(_covariance(model, b, point, moving) for b in model.blocks)
-                    claimed = values_at(matrix, point, 1e-7)
-            except OutOfTimeError:
-                raise
-            except UndecidedError:
+            with np.errstate(all="ignore"):
+                numerical = attempt(partial(_total_covariance, model, point, moving))
+            if numerical is None or not np.isfinite(numerical).all():
                 continue
-            if not np.isfinite(numerical + claimed).all():
+            claimed = values_at(matrix, point, 1e-7)
+            if not np.isfinite(claimed).all():
                 continue
             scale = np.sqrt(np.diag(numerical))
             if (abs(numerical - claimed) > TOLERANCE * np.outer(scale, scale) + 1e-18).any():
@@ -47,10 +47,12 @@ def agrees(model: Blocks, matrix: sp.Matrix, moving: bool) -> bool | None:
 
 def values_at(matrix: sp.Matrix, point: Point, tolerance: float) -> Array:
     entries = matrix.flat()
-    values = {
-        entry: float(arrays.evaluate(entry, point, tolerance)) for entry in dict.fromkeys(entries)
-    }
+    values = {entry: number(entry, point, tolerance) for entry in dict.fromkeys(entries)}
     return np.reshape([values[entry] for entry in entries], matrix.shape)
+
+
+def _total_covariance(model: Blocks, point: Point, moving: bool) -> Array:
+    return np.asarray(sum(_covariance(model, block, point, moving) for block in model.blocks))
 
 
 def _covariance(model: Blocks, block: Block, point: Point, moving: bool) -> Array:
@@ -67,10 +69,12 @@ def _scores(model: Blocks, part: Part, point: Point, moving: bool) -> tuple[Arra
     params = model.likelihood.params.symbols
     values: dict[sp.Symbol, object] = dict(floats(point))
     if part.symbols:
-        nodes, weights, log_mass = nodes_of(part.problem, part.written, point)
-        if crowds_an_end(part.problem, nodes, weights, point):
-            raise UndecidedError("The score is not resolved near an end of the support.")
-        values[part.symbols[0]], weights = nodes[weights > _LIGHTEST], weights[weights > _LIGHTEST]
+        if (found := nodes_of(part.problem, part.written, point)) is None:
+            raise UndecidedError("Quadrature did not settle.")
+        nodes, weights, log_mass = found
+        kept = weights > (0 if moving else _LIGHTEST)
+        nodes, weights = nodes[kept], weights[kept]
+        values[part.symbols[0]] = nodes
     else:
         weights, log_mass = np.ones(1), float(arrays.evaluate(part.written, point))
     if moving:
@@ -82,7 +86,17 @@ def _scores(model: Blocks, part: Part, point: Point, moving: bool) -> tuple[Arra
     lost = ~np.isfinite(scores).all(axis=0)
     if weights[lost].sum() > 1e-10:
         raise UndecidedError("The score has no value at some nodes.")
-    return np.where(lost, 0, scores), weights, log_mass
+    scores = np.where(lost, 0, scores)
+    for end in part.problem.limits[1:] if part.symbols and not part.problem.discrete else ():
+        edge = number(end, point)
+        if np.isfinite(edge):
+            shares = (1 + scores**2) * weights
+            blurred = shares[:, abs(nodes - edge) < 1e-11 * abs(edge) + 1e-90]
+            if (blurred.sum(axis=1) > TOLERANCE / 100 * shares.sum(axis=1)).any():
+                raise UndecidedError(
+                    "Some of the information lies closer to an end than floats tell."
+                )
+    return scores, weights, log_mass
 
 
 def _difference_quotients(

@@ -11,7 +11,7 @@ from jeffsym.calculus.algebra.reading import read, read_log
 from jeffsym.calculus.algebra.signs import SignProver, Signs
 from jeffsym.calculus.algebra.special import FUNCTIONS, polygamma, polylog
 from jeffsym.calculus.algebra.writing import Writer
-from jeffsym.calculus.region import Region
+from jeffsym.calculus.region import Domain, Region, declare
 
 
 class Algebra(Ring):
@@ -92,15 +92,26 @@ class Algebra(Ring):
         while pending:
             before = ratio
             for atom in reversed(ratio.atoms):
-                if atom in self.relations:
+                if self._is_root_below(ratio, atom):
+                    degree, base = self.relations[atom]
+                    ratio = self._rewritten(ratio, base.atoms[0], 1, atom.value**degree)
+                elif atom in self.relations:
                     ratio = self._rewritten(ratio, atom, *self.relations[atom])
             pending = ratio is not before
-        for cosine in (atom for atom in ratio.atoms if atom.head is sp.cos):
-            if sine := self.known(sp.sin, *cosine.args):
+        for angle in dict.fromkeys(a.args[0] for a in ratio.atoms if a.head in (sp.sin, sp.cos)):
+            if (sine := self.known(sp.sin, angle)) and (cosine := self.known(sp.cos, angle)):
                 pairs = ((cosine, sine), (sine, cosine))
                 forms = [self._rewritten(ratio, a, 2, 1 - b.value**2) for a, b in pairs]
                 ratio = min([ratio, *forms], key=lambda form: form.size)
         return ratio
+
+    def _is_root_below(self, ratio: Ratio, atom: Atom) -> bool:
+        """Under the line, as in 1/(1 + √u), factors stay whole only if u is written as (√u)²."""
+        degree, base = self.relations.get(atom, (1, self.one))
+        if degree == 1 or atom.head is not sp.exp or not base.atom:
+            return False
+        powers = ratio.denominator.collect([atom])
+        return len({dict(monomial).get(atom, 0) % degree for monomial in powers}) > 1
 
     def _rewritten(self, ratio: Ratio, atom: Atom, degree: int, value: Ratio) -> Ratio:
         if max(ratio.top.degrees()[atom.index], ratio.bottom.degrees()[atom.index]) < degree:
@@ -156,6 +167,10 @@ class Algebra(Ring):
         if atom.head is sp.polylog and position == 1:
             return polylog(atom.args[0] - 1, argument) / argument
         args = [self.express(arg) for arg in atom.args]
+        if atom.head is sp.zeta and len(args) == 1:
+            k = declare("k", Domain.integers(2, sp.oo))
+            k = k if k.name not in self.region.by_name else k.as_dummy()
+            return -self.opaque(sp.Sum(sp.log(k) / k ** args[0], (k, 2, sp.oo))).value
         place = sp.Dummy(real=True)
         function = atom.head(*args[:position], place, *args[position + 1 :])
         return self.convert(function.diff(place).subs(place, args[position]))

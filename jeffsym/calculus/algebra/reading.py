@@ -43,7 +43,7 @@ def read(algebra: Algebra, expr: sp.Expr) -> Ratio:
     branch = _branch(algebra, expr)
     if branch is not None:
         return convert(branch)
-    if expr.func in (sp.erf, sp.erfc, sp.atan, sp.expint):
+    if expr.func in (sp.erf, sp.erfc, sp.atan, sp.expint, sp.zeta):
         return algebra.apply(expr.func, *map(convert, expr.args)).value
     algebra.assumes_real |= bool(expr.args)
     return algebra.opaque(expr).value

@@ -7,6 +7,7 @@ A polynomial is factored, and then its last atom is eliminated: mapped from its 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from math import comb
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -100,7 +101,12 @@ class SignProver:
                 found &= self._of_product(number, factors)
                 if found != ANY:
                     return found
-        return found & self._eliminate(polynomial, polynomial.atoms[-1])
+        return found & self._eliminate(polynomial, max(polynomial.atoms, key=self._age))
+
+    def _age(self, atom: Atom) -> tuple[int, int]:
+        """An atom's bounds hold only symbols that are older than its newest one."""
+        newest = max((self.algebra.symbol(symbol).index for symbol in atom.symbols), default=-1)
+        return newest, atom.index
 
     def _of_product(self, number: fmpq, factors: Iterable[tuple[Ratio, int]]) -> Signs:
         signs = _of_number(number)
@@ -118,6 +124,10 @@ class SignProver:
                 found |= self._on_range(coefficients, Bounds(None, zero))
         else:
             found = self._on_range(coefficients, bounds)
+            if found == ANY and atom.head and bounds.low is not None and bounds.high is not None:
+                # One end may settle it where the other end's own sign is too hard.
+                found = self._on_range(coefficients, replace(bounds, high=None))
+                found &= self._on_range(coefficients, replace(bounds, low=None))
         if len(found) > 1 and len(coefficients) == 3:
             c, b, a = coefficients
             depth = self.signs(4 * a * c - b * b)
@@ -149,7 +159,31 @@ class SignProver:
             atom.bounds = self._of_constant(atom) or (
                 rule(self, atom) if rule else self._assumed(self.algebra.express(atom.value))
             )
+            if atom.head in (sp.log, sp.exp, Phi) and atom.symbols and not atom.base:
+                atom.bounds = self._at_ends(atom, atom.bounds)
         return atom.bounds
+
+    def _at_ends(self, atom: Atom, known: Bounds) -> Bounds:
+        """An increasing function of a line lies between its values at the line's ends."""
+        algebra = self.algebra
+        variable = algebra.atoms[self._age(atom)[0]]
+        own = variable.bounds or Bounds()
+        usual = all(end is None or end.integer in (0, 1) for end in (own.low, own.high))
+        if usual and (atom.head is not sp.log or len(atom.symbols) == 1):
+            return known
+        line = atom.args[0].polynomial_in(variable) or []
+        direction = algebra.sign(line[1]) if len(line) == 2 else None
+        if not direction:
+            return known
+        ends, closed = [known.low, known.high], list(known.closed)
+        for k, (end, reached) in enumerate(
+            [*zip((own.low, own.high), own.closed, strict=True)][::direction]
+        ):
+            if end is not None and (
+                atom.head is not sp.log or algebra.sign(line[0] + line[1] * end) == 1
+            ):
+                ends[k], closed[k] = algebra.substitute(atom.value, {variable.expr: end}), reached
+        return Bounds(ends[0], ends[1], (closed[0], closed[1]))
 
     def _of_constant(self, atom: Atom) -> Bounds | None:
         if atom.symbols:
@@ -232,6 +266,9 @@ _RULES: dict[Any, Callable[[SignProver, Atom], Bounds]] = {
     sp.erf: lambda prover, atom: prover._signed(prover.signs(atom.args[0]), -1, 1),
     sp.erfc: lambda prover, atom: prover._signed(prover.signs(-atom.args[0]), 0, 2, 1),
     Phi: lambda prover, atom: prover._signed(prover.signs(atom.args[0]), 0, 1, fmpq(1, 2)),
+    sp.zeta: lambda prover, atom: prover._between(
+        1 if prover.signs(atom.args[0] - 1) == POSITIVE and len(atom.args) == 1 else None, None
+    ),
     sp.loggamma: lambda prover, atom: Bounds(),
     sp.polygamma: SignProver._polygamma,
     **dict.fromkeys(

@@ -116,7 +116,8 @@ def wave(head: Any, z: Ratio) -> Ratio:
             return algebra.convert(value)
     if _is_negated(z):
         return wave(head, -z) * (-1 if head is sp.sin else 1)
-    return algebra.apply(head, z).value
+    # Both are made, so that 1 - sin² can be seen to be a square.
+    return {each: algebra.apply(each, z) for each in (sp.sin, sp.cos)}[head].value
 
 
 def normal_cdf(z: Ratio) -> Ratio:

@@ -84,7 +84,10 @@ class Writer:
         number, powers, gained = self._oriented(number, factors)
         exponent = gained + (exponent or 0)
         logarithms, rest = by_logarithm(exponent) if exponent else ({}, exponent)
-        parts = [sp.exp(self.write(rest))] if rest else []
+        whole = self.algebra.whole(rest.top // rest.bottom)
+        parts = (
+            [sp.exp(self.write_terms([whole, rest - whole] if whole else [rest]))] if rest else []
+        )
         for logarithm, coefficient in logarithms.items():
             if logarithm.head is sp.log:
                 powers[logarithm.args[0]] = coefficient + powers.get(logarithm.args[0], 0)
@@ -155,6 +158,8 @@ class Writer:
         for side in (1, -1) if whole and z.number is None else ():
             while whole:
                 wanted = z if side > 0 else z - 1
+                if whole < 0 and z.algebra.sign(wanted) != 1:
+                    break  # 0/Γ(1) is a number, but 1/Γ(0) is a limit.
                 found = (b for b, e in powers.items() if e == side * whole and (b / wanted).number)
                 if (base := next(found, None)) is None:
                     break

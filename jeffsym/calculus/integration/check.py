@@ -9,14 +9,14 @@ import sympy as sp
 from flint import arb
 
 from jeffsym.calculus import arrays, balls
-from jeffsym.calculus.algebra import Ratio
+from jeffsym.calculus.algebra.elementary import exp, log
 from jeffsym.calculus.arrays import Array
 from jeffsym.calculus.integration.pieces import UnsplitError, breakpoints
 from jeffsym.calculus.integration.problem import Problem, Value, positive_part
-from jeffsym.calculus.integration.substitutions import moves
+from jeffsym.calculus.integration.substitutions import Change
 from jeffsym.calculus.quadrature import rule
 from jeffsym.calculus.region import Point
-from jeffsym.errors import OutOfTimeError, UndecidedError
+from jeffsym.timing import attempt
 
 TOLERANCE = 1e-6
 _TRIES = 12
@@ -26,12 +26,16 @@ def floats(point: Point) -> dict[sp.Symbol, float]:
     return {symbol: float(value) for symbol, value in point.items()}
 
 
-def number(expr: sp.Expr, point: Point) -> float:
-    return float(expr) if expr.is_Number else float(arrays.evaluate(expr, floats(point)))
+def number(expr: sp.Expr, point: Point, tolerance: float = 1e-9) -> float:
+    """nan where it cannot be had."""
+    if expr.is_Number:
+        return float(expr)
+    value = attempt(partial(arrays.evaluate, expr, point, tolerance))
+    return np.nan if value is None else float(value)
 
 
-def nodes_of(problem: Problem, weight: sp.Expr, point: Point) -> tuple[Array, Array, float]:
-    """Nodes, weights that add to one, and the logarithm of the mass of exp(weight) at a point."""
+def nodes_of(problem: Problem, weight: sp.Expr, point: Point) -> tuple[Array, Array, float] | None:
+    """Nodes, weights that add to one, and the log mass of exp(weight). None if not settled."""
     x, *ends = problem.limits
     low, high = (number(end, point) for end in ends)
     try:
@@ -39,35 +43,52 @@ def nodes_of(problem: Problem, weight: sp.Expr, point: Point) -> tuple[Array, Ar
     except UnsplitError:
         cuts = []
     values, peak = floats(point), [-np.inf]
+    if x in problem.algebra.region and (listed := problem.algebra.region[x].values):
+        nodes = np.array(listed, dtype=float)
+        logs = arrays.evaluate(weight, {**values, x: nodes})
+        log_mass = float(np.logaddexp.reduce(logs))
+        return nodes, np.exp(logs - log_mass), log_mass
 
-    def log_weight(tolerance: float, nodes: Array) -> Array:
-        logs = arrays.evaluate(weight, {**values, x: nodes}, tolerance)
-        if peak[0] == -np.inf:
-            peak[0] = np.max(logs, where=np.isfinite(logs), initial=-np.inf)
-        # An omitted constant can be too large for floats.
-        return np.asarray(logs - (peak[0] if abs(peak[0]) < np.inf else 0))
+    def log_weight(offset: float, nodes: Array) -> Array:
+        logs = _log_weights(weight, {**values, x: nodes}, nodes, (low, high), problem.discrete)
+        peak[0] = np.max(logs, where=np.isfinite(logs), initial=peak[0])
+        return logs - offset
 
-    try:
-        nodes, weights = rule(partial(log_weight, np.inf), low, high, problem.discrete, cuts, 1e-9)
-    except OutOfTimeError:
-        raise
-    except UndecidedError:
-        # Gamma functions cancel in a far tail, which the slower evaluation repairs.
-        if not weight.has(sp.loggamma, sp.gamma, sp.factorial, sp.binomial, sp.beta):
-            raise
-        peak[0] = -np.inf
-        nodes, weights = rule(partial(log_weight, 1e-10), low, high, problem.discrete, cuts, 1e-9)
-    total = weights.sum()
-    if not 0 < total < np.inf:
-        raise UndecidedError("Quadrature found no finite mass.")
-    return nodes, weights / total, float(np.log(total) + peak[0])
+    def solved(offset: float = 0.0) -> tuple[Array, Array, float] | None:
+        nodes, weights = rule(partial(log_weight, offset), low, high, problem.discrete, cuts, 1e-9)
+        total = weights.sum()
+        if not offset and 200 < abs(peak[0]) < np.inf and not 1e-80 < total < 1e80:
+            return solved(peak[0])  # An omitted constant was too large for floats.
+        return (
+            (nodes, weights / total, float(np.log(total) + offset)) if 0 < total < np.inf else None
+        )
+
+    return attempt(solved)
+
+
+def _log_weights(
+    weight: sp.Expr, values: arrays.Values, nodes: Array, ends: tuple[float, float], discrete: bool
+) -> Array:
+    """Only those nodes are redone in balls at which rounding could move the integral."""
+    found = arrays.estimate(weight, values)
+    logs = np.asarray(found.plain)
+    errors = np.abs(logs) * found.error
+    if (errors > 1e-8).any():
+        reach = (
+            np.minimum(np.minimum(nodes - ends[0], ends[1] - nodes), 1 + np.abs(nodes)) + discrete
+        )
+        masses = logs + np.log(reach)
+        heaviest = np.max(masses, where=errors < 1e-3, initial=-np.inf)
+        doubtful = (errors > 1e-8) & (masses + errors + np.log(errors) > heaviest - 20)
+        arrays.repair(weight, values, found, doubtful, 1e-10)
+    return np.asarray(found.plain)
 
 
 def confirms(problem: Problem, values: Sequence[Value]) -> bool:
     """Whether the values agree with quadrature at two points where their conditions hold."""
     agreed = 0
     for point in _points(problem, values):
-        verdict = _agrees(problem, values, point, changes=2)
+        verdict = _agrees(problem, values, point)
         agreed += bool(verdict)
         if verdict is False or agreed == 2:
             return bool(verdict)
@@ -88,45 +109,50 @@ def _points(problem: Problem, values: Sequence[Value]) -> Iterator[Point]:
     yield from islice(usable, _TRIES)
 
 
-def _agrees(problem: Problem, values: Sequence[Value], point: Point, changes: int) -> bool | None:
-    """None where quadrature gives no number, even after substituting away what floats lose."""
-    verdicts = [
-        _matches(problem, *pair, point) for pair in zip(problem.integrands, values, strict=True)
-    ]
-    if all(verdicts):
-        return True
-    move = next(moves(problem), []) if changes and not problem.discrete else []
-    if len(move) == 1 and None in verdicts:
-        return _agrees(move[0].apply(problem), values, point, changes - 1)
-    return False if False in verdicts else None
+def _agrees(problem: Problem, values: Sequence[Value], point: Point) -> bool | None:
+    """None where quadrature gives no number."""
+    pending, verdict = list(range(len(values))), None
+    for form in _forms(problem):
+        verdicts = {k: _matches(form, k, values[k], point) for k in pending}
+        pending = [k for k in pending if not verdicts[k]]
+        verdict = False if False in verdicts.values() else None
+        if not pending:
+            return True
+    return verdict
 
 
-def _matches(problem: Problem, integrand: Ratio, value: Value, point: Point) -> bool | None:
-    algebra = problem.algebra
-    # Factors of one sign join the weight, so that the nodes go where the integral's mass is.
-    logarithm, rest = positive_part(integrand)
-    weight = algebra.express_sum(problem.weight + logarithm - value.scale)
-    try:
-        nodes, weights, log_mass = nodes_of(problem, weight, point)
-    except OutOfTimeError:
-        raise
-    except UndecidedError:
-        return None
-    kept = weights > 1e-40
-    terms = weights[kept] * arrays.evaluate(
-        algebra.express(rest), {**floats(point), problem.symbol: nodes[kept]}, np.inf
+def _forms(problem: Problem) -> Iterator[list[Problem]]:
+    """The integral as it stands; then with its ends at zero, where floats are dense; then in logs."""
+    yield [problem]
+    if problem.discrete:
+        return
+    ends = [(end, side) for end, side in ((problem.low, 1), (problem.high, -1)) if end is not None]
+    reach = (ends[1][0] - ends[0][0]) / 2 if len(ends) == 2 else None
+    for logarithmic in (False, True) if ends else ():
+        top = reach and (log(reach) if logarithmic else reach)
+        u = problem.fresh(None if logarithmic else 0, top)
+        distance = exp(u.value) if logarithmic else u.value
+        yield [Change(u, end + side * distance).apply(problem) for end, side in ends]
+
+
+def _matches(form: list[Problem], position: int, value: Value, point: Point) -> bool | None:
+    algebra = form[0].algebra
+    found = []
+    for problem in form:
+        # Factors of one sign join the weight, so that the nodes go where the integral's mass is.
+        logarithm, rest = positive_part(problem.integrands[position])
+        weight = algebra.express_sum(problem.weight + logarithm - value.scale)
+        if (quadrature := nodes_of(problem, weight, point)) is None:
+            return None
+        nodes, weights, log_mass = quadrature
+        at = {**floats(point), problem.symbol: nodes[weights > 1e-40]}
+        terms = weights[weights > 1e-40] * arrays.evaluate(algebra.express(rest), at, np.inf)
+        found.append((terms, log_mass))
+    top = max(log_mass for _, log_mass in found)
+    terms = np.concatenate([own * np.exp(log_mass - top) for own, log_mass in found])
+    claimed = balls.to_float(
+        balls.evaluate(algebra.express(value.factor), point, 10) / arb(top).exp()
     )
-    factor = algebra.express(value.factor)
-    claimed = balls.to_float(balls.evaluate(factor, point, 10) / arb(log_mass).exp())
     if not np.isfinite(terms.sum() + claimed):
         return None
-    if abs(terms.sum() - claimed) <= TOLERANCE * np.abs(terms).sum():
-        return True
-    return None if crowds_an_end(problem, nodes, weights, point) else False
-
-
-def crowds_an_end(problem: Problem, nodes: Array, weights: Array, point: Point) -> bool:
-    """Some of the mass lies closer to an end than floats can tell."""
-    ends = [number(end, point) for end in problem.limits[1:] if end.is_finite]
-    close = (weights[abs(nodes - end) < 1e-12 * abs(end) + 1e-90].sum() for end in ends)
-    return not problem.discrete and sum(close) > TOLERANCE / 100
+    return bool(abs(terms.sum() - claimed) <= TOLERANCE * np.abs(terms).sum())

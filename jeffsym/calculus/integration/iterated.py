@@ -117,7 +117,8 @@ def _in_one(problem: Problem, integrands: Sequence[Summands], method: Method) ->
         if notes:
             parts = [_by_statistic(problem, summands) for summands in integrands]
             solved = _solved(problem, parts, method)
-    return [_assembled(problem, part, solved).scaled(algebra.zero, *notes) for part in parts]
+    values = [_assembled(problem, part, solved).scaled(algebra.zero, *notes) for part in parts]
+    return values if notes else [replace(v, statistics=tuple(solved.items())) for v in values]
 
 
 def _by_statistic(problem: Problem, summands: Summands) -> dict[Ratio, Ratio]:

@@ -8,6 +8,8 @@ from flint import fmpq
 
 from jeffsym.calculus.algebra import Ratio
 from jeffsym.calculus.algebra.elementary import by_logarithm, exp, power, summands
+from jeffsym.calculus.algebra.field import Substitution
+from jeffsym.calculus.integration.pieces import switches
 from jeffsym.calculus.integration.problem import Problem, Value, positive_part, split_free
 from jeffsym.calculus.integration.substitutions import Change, affine, to_power
 from jeffsym.calculus.region import Domain, declare
@@ -26,23 +28,24 @@ def standardizing(problem: Problem) -> Iterator[tuple[Change, Problem]]:
 
 
 def _entanglement(problem: Problem) -> tuple[int, int]:
-    """How many symbols the weight ties to x, and in how many places."""
+    """How many symbols are tied to x, and how many of them are in its leading term or its ends."""
     weight = split_free(problem.weight, problem.x.symbols)[1]
-    places = [*summands(weight), *(end for end in (problem.low, problem.high) if end)]
-    symbols = [place.symbols - problem.x.symbols for place in places]
-    return len(frozenset().union(*symbols)), sum(map(len, symbols))
+    ends = [end.symbols for end in (problem.low, problem.high) if end]
+    leading = [c.symbols for c in (_polynomial_part(problem).polynomial_in(problem.x) or [])[-1:]]
+    return len(weight.symbols.union(*ends)), sum(map(len, ends + leading))
+
+
+def _polynomial_part(problem: Problem) -> Ratio:
+    rest = by_logarithm(split_free(problem.weight, problem.x.symbols)[1])[1]
+    if rest.denominator.atoms_in(problem.x.symbols):
+        return problem.algebra.zero
+    return rest.at(dict.fromkeys(problem.inner_atoms(rest), problem.algebra.zero))
 
 
 def _candidates(problem: Problem) -> Iterator[list[Change]]:
     algebra, x = problem.algebra, problem.x
     atoms = list(dict.fromkeys(problem.inner_atoms(problem.weight)))
-    rest = by_logarithm(split_free(problem.weight, x.symbols)[1])[1]
-    polynomials = (
-        [rest.at(dict.fromkeys(atoms, algebra.zero))]
-        if not rest.denominator.atoms_in(x.symbols)
-        else []
-    )
-    polynomials += [arg for atom in atoms for arg in atom.args]
+    polynomials = [_polynomial_part(problem), *(arg for atom in atoms for arg in atom.args)]
     origins, units = [problem.low or algebra.zero], [algebra.one]
     for coefficients in (p.polynomial_in(x) or [] for p in polynomials):
         if len(coefficients) in (2, 3):
@@ -73,10 +76,14 @@ def _without_numbers(logarithm: Ratio) -> Ratio:
 
 
 def named(problem: Problem, integrand: Ratio) -> Value:
-    """The integral itself, with every factor that is free of x in front of it."""
+    """The convergent integral itself, less any odd part, with all that is free of x in front."""
     algebra, x = problem.algebra, problem.x
     free, weight = split_free(problem.weight, x.symbols)
     integrand = algebra.reduced(integrand)
+    if problem.spans(None, None) and not switches(replace(problem, integrands=(integrand,))):
+        mirror = Substitution(algebra, {problem.symbol: -x.value})
+        if mirror(weight) == weight:
+            integrand = algebra.reduced(integrand + mirror(integrand)) / 2
     if not integrand:
         return Value(algebra.zero, free)
     factors = integrand.factored()[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from math import factorial
 
 import sympy as sp
@@ -63,15 +64,19 @@ def _by_poles(
     simple: Callable[[Ratio], Ratio],
     remainder: Callable[[Term], Value | None],
     fact: Note,
+    beyond_one: bool = False,
 ) -> Value | None:
-    """`simple(c)` is the integral with 1/(x + c) for the rational factor, where c > 0.
+    """`simple(c)` is the integral with 1/(x + c) for the rational factor, where c > 0 or c < -1.
 
     A higher pole is a derivative in c. What has no pole but at 0 goes to another master.
     """
     algebra, found = term.algebra, _partial_fractions(term, term.rational)
-    if not found or not found[1] or any(algebra.sign(root) != -1 for root, _, _ in found[1]):
+    if not found or not found[1]:
         return None
-    c = algebra.variable(sp.Dummy(real=True), Bounds(algebra.zero))
+    if any(algebra.sign(root - 1 if beyond_one else -root) != 1 for root, _, _ in found[1]):
+        return None
+    bounds = Bounds(None, -algebra.one) if beyond_one else Bounds(algebra.zero)
+    c = algebra.variable(sp.Dummy(real=True), bounds)
     derivatives = [simple(c.value)]
     for m in range(1, max(order for _, order, _ in found[1])):
         derivatives.append(-algebra.diff(derivatives[-1], c.expr) / m)
@@ -121,4 +126,28 @@ def polylogarithm(term: Term) -> Value | None:
     def simple(c: Ratio) -> Ratio:
         return (-1) ** (k + 1) * factorial(k) * polylog(c.algebra.coerce(k + 1), -1 / c)
 
-    return _by_poles(term, simple, power_law, facts.polylogarithm)
+    attempt = partial(_by_poles, term, simple, power_law, facts.polylogarithm)
+    return attempt() or attempt(beyond_one=True)
+
+
+def mellin(term: Term) -> Value | None:
+    """R(x) x^(a-1) on (0, ∞), for a number a and negative poles."""
+    algebra, x = term.algebra, term.problem.x
+    given = term.power_of(x.value).number
+    if given is None or term.log_powers(x.value) != [0] or term.exponent:
+        return None
+    a, rational = given - given.ceil() + 1, term.rational * x.value ** int(given.ceil())
+    decay = rational.bottom.degrees()[x.index] - rational.top.degrees()[x.index]
+    if decay <= a or not term.problem.spans(0, None):
+        return None
+
+    def simple(c: Ratio) -> Ratio:
+        # At a = 1 each pole diverges, but they decay so fast together that this cancels.
+        reflection = (
+            algebra.convert(sp.pi / sp.sin(sp.pi * sp.Rational(int(a.p), int(a.q)))) if a < 1 else 0
+        )
+        return reflection * power(c, a - 1) if reflection else -log(c)
+
+    return _by_poles(
+        replace(term, rational=rational), simple, lambda _: None, facts.partial_fractions
+    )

@@ -112,6 +112,8 @@ class Value:
     sharp: bool = True
     """The integral diverges where a condition fails."""
     notes: tuple[Note, ...] = ()
+    statistics: tuple[tuple[Ratio, "Value"], ...] = ()
+    """The simpler integrands, with their values, of which this one is a combination."""
 
     def on_scale(self, scale: Ratio) -> Ratio:
         if not self.factor or self.scale == scale:

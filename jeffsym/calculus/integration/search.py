@@ -26,6 +26,7 @@ MASTERS = (
     poles.rational,
     poles.stieltjes,
     poles.polylogarithm,
+    poles.mellin,
 )
 
 # Counts, not seconds, so that the result is the same on every machine.

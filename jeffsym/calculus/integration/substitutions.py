@@ -53,7 +53,10 @@ class Change:
             return step(
                 "piece", "Take the part with {0} from {1} to {2}.", problem.symbol, low, high
             )
-        change = equation(problem.symbol, problem.algebra.express(self.value))
+        sides = (problem.x.value, self.value)
+        if self.value == problem.x.value:
+            sides = (self.u.value, next(iter(self.images)).value)
+        change = equation(*map(problem.algebra.express, sides))
         return step(
             "substitution",
             "Substitute {0}, with {1} from {2} to {3}.",
@@ -206,6 +209,32 @@ def moves(problem: Problem) -> Iterator[Move]:
         yield from _algebraic(problem, exponent, bases)
     else:
         yield from _peeled(problem, inner)
+        yield from _by_derivative(problem, inner)
+
+
+def _by_derivative(problem: Problem, inner: list[Atom]) -> Iterator[Move]:
+    """u = a logarithm whose derivative is all that is left of x. It needs no inverse."""
+    from jeffsym.calculus.asymptotics import limit
+
+    algebra, (x, *ends) = problem.algebra, problem.limits
+    logarithms = dict.fromkeys(
+        atom.base or atom for atom in inner if (atom.base or atom).head is sp.log
+    )
+    for atom in logarithms:
+        slope = algebra.reduced(algebra.diff(atom.value, x))
+        if not (direction := algebra.weak_sign(slope)):
+            continue
+        change = Change(problem.fresh(None, None), problem.x.value, -log(direction * slope))
+        trial = replace(change, images={atom: change.u.value}).apply(problem)
+        if any(x in ratio.symbols for ratio in (trial.weight, *trial.integrands)):
+            continue
+        given, function = algebra.region.without([x]), algebra.express(atom.value)
+        images = [
+            limit(function, x, end, side, given) for end, side in zip(ends, (1, -1), strict=True)
+        ]
+        if None not in images:
+            u = problem.fresh(*map(algebra.end, images[::direction]))
+            yield [replace(change, u=u, images={atom: u.value})]
 
 
 def _peeled(problem: Problem, inner: list[Atom]) -> Iterator[Move]:
