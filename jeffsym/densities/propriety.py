@@ -1,15 +1,17 @@
 """Whether a density has finite mass: proper, improper, exactly when, or undecided."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from jeffsym.calculus.convergence import Convergence, Verdict, converges
+from jeffsym.calculus.convergence.outcome import DIVERGES
 from jeffsym.densities.measure import Measure
 from jeffsym.densities.nonnegative import require_nonnegative
 from jeffsym.errors import OutOfTimeError
 from jeffsym.report.result import Result
-from jeffsym.steps import Step, step
+from jeffsym.steps import Step, equation, step
 from jeffsym.timing import timed
 
 
@@ -20,22 +22,13 @@ class Propriety(Result):
     verdict: Verdict
     condition: sp.Basic | None
     steps: tuple[Step, ...]
-    params: tuple[sp.Symbol, ...]
-    role: str = "density"
+    """The argument. Its last step is the verdict."""
 
     def headline(self) -> tuple[Step, ...]:
-        subject = f"The {self.role} in {{0}}"
-        if self.verdict is Verdict.CONDITIONAL:
-            text = f"{subject} is proper exactly when {{1}}."
-            return (step("verdict", text, self.params, self.condition),)
-        if self.verdict is Verdict.UNDECIDED:
-            reasons = (
-                s for s in self.steps if s.rule in ("unsettled", "out-of-time", "conclusion")
-            )
-            text = f"Whether the {self.role} in {{0}} is proper is undecided."
-            return step("verdict", text, self.params), *reasons
-        where = self.steps[-1:] if self.verdict is Verdict.IMPROPER else ()
-        return *where, step("verdict", f"{subject} is {self.verdict}.", self.params)
+        reasons = ("unsettled", "out-of-time", "partly-settled")
+        if self.verdict is not Verdict.UNDECIDED:
+            return self.steps[-1:]
+        return self.steps[-1], *(each for each in self.steps if each.rule in reasons)
 
 
 def propriety(measure: Measure) -> Propriety:
@@ -44,21 +37,51 @@ def propriety(measure: Measure) -> Propriety:
         found = _convergence(measure)
     except OutOfTimeError as error:
         remarks, found = (), Convergence.undecided([step("out-of-time", "{0}", str(error))])
-    steps = (*remarks, *found.steps)
-    return Propriety(found.verdict, found.condition, steps, measure.params.symbols, measure.role)
+    return Propriety(found.verdict, found.condition, (*remarks, *_concluded(found, measure)))
+
+
+def _concluded(found: Convergence, measure: Measure) -> list[Step]:
+    """The prover's steps, with its conclusion about a mass turned into a verdict."""
+    steps, params, role = list(found.steps), measure.params.symbols, measure.role
+    if found.verdict is Verdict.UNDECIDED:
+        return [
+            *steps,
+            step("verdict", f"Whether the {role} in {{0}} is proper is undecided.", params),
+        ]
+    last = steps.pop() if steps and steps[-1].rule in ("conclusion", "diverges") else None
+    if found.verdict is Verdict.IMPROPER and last and last.text.startswith(DIVERGES):
+        text = f"The {role} in {{{len(last.values)}}} is improper: its mass diverges"
+        return [
+            *steps,
+            step("verdict", text + last.text.removeprefix(DIVERGES), *last.values, params),
+        ]
+    if found.verdict is not Verdict.CONDITIONAL:
+        return [*steps, step("verdict", f"The {role} in {{0}} is {found.verdict}.", params)]
+    defined = _statistics(found.finite_when, measure)
+    text = f"The {role} in {{0}} is proper exactly when {{1}}" + (", where" if defined else ".")
+    return [
+        *steps,
+        step("verdict", text, params, found.condition, show=[equation(*p) for p in defined]),
+    ]
+
+
+def _statistics(condition: sp.Basic, measure: Measure) -> list[tuple[sp.Symbol, sp.Expr]]:
+    """The named statistics of a sample that a condition holds, and those that they hold."""
+    definitions, found = dict(measure.statistics), list[tuple[sp.Symbol, sp.Expr]]()
+    wanted = set(condition.free_symbols)
+    while names := [name for name in definitions if name in wanted]:
+        found += [(name, definitions.pop(name)) for name in names]
+        wanted.update(*(value.free_symbols for _, value in found))
+    return found
 
 
 def _convergence(measure: Measure) -> Convergence:
     if measure.states:
-        text = "There are {0} states, each of finite weight, so the total mass is finite."
+        text = "There are {0} states, each of finite weight, so the mass is finite."
         return Convergence(Verdict.PROPER, sp.true, (step("states", text, len(measure.states)),))
-    if measure.prior is None or not measure.likelihood_bounded:
-        return converges(measure.kernel, measure.params, measure.constants)
-    try:
-        with timed(share=0.4):
-            prior = _convergence(measure.prior)
-    except OutOfTimeError:
-        prior = Convergence.undecided()
+    prior = Convergence.undecided()
+    if measure.prior is not None and measure.likelihood_bounded:
+        prior = _within(0.4, _convergence, measure.prior)
     bound = step(
         "bounded-likelihood",
         "The likelihood is a probability, so the posterior kernel is at most a constant times "
@@ -66,8 +89,36 @@ def _convergence(measure: Measure) -> Convergence:
     )
     if prior.verdict is Verdict.PROPER:
         return Convergence(Verdict.PROPER, sp.true, (bound, *prior.steps))
-    direct = converges(measure.kernel, measure.params, measure.constants)
+    direct = _in_any_form(measure)
     if direct.verdict is not Verdict.UNDECIDED or prior.finite_when == sp.false:
         return direct
     finite, steps = direct.finite_when | prior.finite_when, (*direct.steps, bound, *prior.steps)
     return Convergence.between(finite, direct.infinite_when, measure.constants, steps)
+
+
+def _in_any_form(measure: Measure) -> Convergence:
+    """A named integral may have another form, with an integrand of one sign."""
+    own = measure.prior or measure
+    forms = [other for kernel, other in own.proportional if kernel == own.kernel]
+    if not forms:
+        return _directly(measure)
+    found = _within(0.5, _directly, measure)
+    if found.verdict is not Verdict.UNDECIDED:
+        return found
+    found = _directly(replace(measure, kernel=measure.kernel / own.kernel * forms[0]))
+    text = "The information is also the mean of the squared score, so the prior is proportional to"
+    return replace(
+        found, steps=(step("squared-score", text, show=[equation(forms[0])]), *found.steps)
+    )
+
+
+def _directly(measure: Measure) -> Convergence:
+    return converges(measure.kernel, measure.params, measure.constants)
+
+
+def _within(share: float, prove: Callable[[Measure], Convergence], measure: Measure) -> Convergence:
+    try:
+        with timed(share):
+            return prove(measure)
+    except OutOfTimeError:
+        return Convergence.undecided()

@@ -69,7 +69,7 @@ def test_an_undecided_verdict_says_what_was_settled():
     found = density("x/(1 + x^6 sin(x)^2)").propriety()
     text = " ".join(found.explain().split())
     assert (found.verdict, found.condition) == ("undecided", None)
-    assert "the mass there is finite" in text
+    assert "which is integrable there" in text
     assert "As x → ∞, the mass is not settled" in text
 
 

@@ -39,6 +39,7 @@ class Approach:
     x: sp.Symbol
     point: sp.Expr
     side: int
+    interior: bool = False
 
     @property
     def is_infinite(self) -> bool:

@@ -7,6 +7,7 @@ import sympy as sp
 from jeffsym.calculus.asymptotics.local import Approach
 from jeffsym.calculus.cases import ZERO, Case, Unknown
 from jeffsym.calculus.convergence.line_point import Finding, Test
+from jeffsym.calculus.convergence.outcome import DIVERGES, Convergence, Verdict
 from jeffsym.steps import Step, Table, equation, step
 
 Leaves = Sequence[tuple[Case, Finding | Unknown]]
@@ -21,16 +22,31 @@ _TESTS = {
 }
 
 
-def place(approach: Approach) -> Step:
-    """Words for a place, to go inside a sentence."""
-    side = "" if approach.is_infinite else " from above" if approach.side > 0 else " from below"
-    return step("place", "{0} → {1}" + side, approach.x, approach.point)
+def _place(approach: Approach, first: int = 0) -> str:
+    side = (" from above" if approach.side > 0 else " from below") * approach.interior
+    return f"{{{first}}} → {{{first + 1}}}{side}"
 
 
 def at(approach: Approach, rule: str, text: str, *values: object) -> Step:
     """A sentence that starts with the place. Its own values are numbered from 2."""
-    where = place(approach)
-    return step(rule, f"As {where.text}, {text}", *where.values, *values)
+    return step(rule, f"As {_place(approach)}, {text}", approach.x, approach.point, *values)
+
+
+def conclusion(result: Convergence, culprits: list[Approach]) -> list[Step]:
+    if result.verdict is Verdict.PROPER:
+        return [step("conclusion", "So the mass is finite.")]
+    if result.verdict is Verdict.CONDITIONAL:
+        return [step("conclusion", "So the mass is finite exactly when {0}.", result.condition)]
+    if result.verdict is Verdict.UNDECIDED:
+        return [
+            step("partly-settled", f"The mass is shown to be {word} when {{0}}.", condition)
+            for word, condition in zip(("finite", "infinite"), result.settled, strict=True)
+            if condition != sp.false
+        ]
+    places = " and ".join(f"as {_place(place, 2 * k)}" for k, place in enumerate(culprits))
+    values = (value for place in culprits for value in (place.x, place.point))
+    where = places or "at one of these places, whatever the constants"
+    return [step("diverges", f"{DIVERGES} {where}.", *values)]
 
 
 def describe(approach: Approach, leaves: Leaves, finite: sp.Basic | None) -> list[Step]:
@@ -42,11 +58,12 @@ def describe(approach: Approach, leaves: Leaves, finite: sp.Basic | None) -> lis
     table = Table(("case", "order", "test", "mass"), tuple(_row(*leaf) for leaf in leaves))
     steps = [at(approach, "cases", "the size of the kernel depends on the constants.")]
     if isinstance(first, Finding) and all(_same_order(first, found) for found in generic):
-        steps = _behavior(approach, first)
-        if first.power is not None and finite is not None and len(leaves) <= 3:
-            bound = "below" if approach.is_infinite else "above"
-            text = f"The mass there is finite exactly when the power {{0}} is {bound} −1"
-            return [*steps, _concluded("power-test", text, finite, first.power)]
+        if finite is not None and all(_plain_power(found, first) for _, found in leaves):
+            side = "<" if approach.is_infinite else ">"
+            text = f", which is integrable there exactly when {{3}} {side} −1"
+            text += {sp.true: ": always.", sp.false: ": never."}.get(finite, ", that is, when {4}.")
+            return _behavior(approach, first, text, first.power, finite)
+        steps = _behavior(approach, first, ".")
     steps.append(step("cases", "Each case is compared with the standard integrals.", show=[table]))
     reasons = {found.args: found for _, found in leaves if isinstance(found, Unknown)}
     steps += [unsettled(reason) for reason in reasons.values()]
@@ -61,14 +78,15 @@ def unsettled(reason: Unknown) -> Step:
     return step("unsettled", *reason.args)
 
 
-def _concluded(rule: str, text: str, finite: sp.Basic, value: sp.Expr) -> Step:
-    if finite in (sp.true, sp.false):
-        return step(rule, f"{text}, which is {'always' if finite else 'never'} so.", value)
-    return step(rule, text + ", that is, when {1}.", value, finite)
-
-
 def _same_order(first: Finding, other: Finding | Unknown) -> bool:
     return isinstance(other, Finding) and first.order is not None and other.order == first.order
+
+
+def _plain_power(found: Finding | Unknown, generic: Finding) -> bool:
+    """Whether a case is decided by the generic power, or is its divergent borderline."""
+    if isinstance(found, Unknown) or generic.power is None:
+        return False
+    return found.power == generic.power or (found.test is Test.LOGARITHMS and not found.finite)
 
 
 def _word(finite: bool) -> str:
@@ -82,47 +100,43 @@ def _row(case: Case, found: Finding | Unknown) -> tuple[object, ...]:
     return case.condition(), "" if order is None else order, _TESTS[found.test], _word(found.finite)
 
 
-def _behavior(approach: Approach, found: Finding) -> list[Step]:
+def _behavior(approach: Approach, found: Finding, ending: str, *values: object) -> list[Step]:
+    """The order of the kernel, in a sentence whose own values are numbered from 3."""
     subject = "that" if found.argument else "the kernel"
-    values: tuple[sp.Expr, ...]
-    if found.order == 1:
-        text, values = f"{subject} stays between two positive constants.", ()
-    elif found.order is not None:
-        text, values = subject + " is of the order of {2}.", (found.order,)
+    if found.order is not None:
+        text = subject + " behaves like " + ("a constant" if found.order == 1 else "{2}")
     elif found.log_order is not None:
-        text, values = f"the logarithm of {subject} is asymptotic to {{2}}.", (found.log_order,)
+        text = subject + " behaves like a function whose logarithm is asymptotic to {2}"
     else:
-        text, values = subject + " is compared with the standard integrals.", ()
-    return [*found.argument, at(approach, "leading-behavior", text, *values)]
+        text = subject + " behaves like a product of exponentials and powers"
+    order = next((order for order in (found.order, found.log_order) if order is not None), "")
+    return [*found.argument, at(approach, "leading-behavior", text + ending, order, *values)]
 
 
 def argument(approach: Approach, found: Finding | Unknown) -> list[Step]:
     if isinstance(found, Unknown):
         return [at(approach, "unsettled", "the mass is not settled."), unsettled(found)]
     mass = f"so the mass there is {_word(found.finite)}."
-    if found.order == 1 and found.finite and not found.argument:
-        return [at(approach, "leading-behavior", f"the kernel is bounded, {mass}")]
-    if found.test is Test.VANISHES:
-        return [at(approach, "leading-behavior", f"the kernel is zero, {mass}")]
-    if found.test is Test.NO_VALUE:
-        return [at(approach, "leading-behavior", f"the kernel has no finite value, {mass}")]
+    if found.test in (Test.VANISHES, Test.NO_VALUE):
+        return [at(approach, "leading-behavior", f"{_TESTS[found.test]}, {mass}")]
     if found.test is Test.COMPARISON:
         return [*found.argument, at(approach, "comparison", f"the mass is {_word(found.finite)}.")]
+    if found.order == 1:
+        return _behavior(approach, found, f", {mass}")
     if found.test is Test.POWER:
-        side = "below" if found.finite == approach.is_infinite else "above"
-        test = step("power-test", f"The power {{0}} is {side} −1, {mass}", found.power)
-    elif found.test is Test.BEYOND_POWERS:
+        side = "<" if found.finite == approach.is_infinite else ">"
+        text = f", which is {'' if found.finite else 'not '}integrable there since {{3}} {side} −1."
+        return _behavior(approach, found, text, found.power)
+    if found.test is Test.BEYOND_POWERS:
         trend = "vanishes" if found.finite else "grows"
-        test = step("power-test", f"That {trend} faster than any power, {mass}")
-    else:
-        test = _borderline(approach, found, mass)
-    return [*_behavior(approach, found), test]
-
-
-def _borderline(approach: Approach, found: Finding, mass: str) -> Step:
+        return _behavior(approach, found, f", which {trend} faster than any power, {mass}")
     if found.order is not None and not found.order.has(sp.log, sp.exp):
-        return step("power-test", f"The power is exactly −1, whose integral is a logarithm, {mass}")
-    comparison = "is below a finite one" if found.finite else "is not below an infinite one"
+        return _behavior(approach, found, ", whose integral diverges like a logarithm.")
+    return [*_behavior(approach, found, "."), _bertrand(approach, found.finite, mass)]
+
+
+def _bertrand(approach: Approach, finite: bool, mass: str) -> Step:
+    comparison = "is below a finite one" if finite else "is not below an infinite one"
     text = (
         "The power is exactly −1, so Bertrand's test applies, with {0}: the integrals of {1}, and "
         "so on are infinite, but finite if the last factor has a power above 1. "

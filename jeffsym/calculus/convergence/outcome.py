@@ -10,6 +10,9 @@ from jeffsym.calculus.conditions import simplify_condition
 from jeffsym.calculus.region import Region
 from jeffsym.steps import Step
 
+DIVERGES = "So the mass diverges"
+"""How the last step of an improper verdict starts, when it goes on to name the place."""
+
 
 class Verdict(StrEnum):
     PROPER = "proper"
