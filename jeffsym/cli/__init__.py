@@ -1,5 +1,6 @@
 """The command line. SymPy is imported only once a command runs, so that --help is instant."""
 
+import gc
 import json
 import os
 import signal
@@ -18,6 +19,8 @@ def main() -> None:
     """The process around `run`."""
     # The default action ends the process even inside C code, where Python would have to wait.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Imports make many objects and no garbage, which the collector would scan over and over.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -53,10 +53,14 @@ def plot(
         wanted = [s if s in params else moved[s] for s in dict.fromkeys(chosen)] or list(params)
         if len(wanted) > _MOST_PANELS:
             raise ModelError(f"A figure holds {_MOST_PANELS} parameters at most. Name some.")
-        joint = len(wanted) == 2 and not any(view.measure.params[s].discrete for s in wanted)
+        joint = len(wanted) == 2 and not any(_is_discrete(view.measure, s) for s in wanted)
         for group in [wanted] if joint else [[symbol] for symbol in wanted]:
             panels += _View(view, tuple(group), ends, note).panels()
     return plots.panels(panels)
+
+
+def _is_discrete(measure: Measure, symbol: sp.Symbol) -> bool:
+    return bool(measure.states) or measure.params[symbol].discrete
 
 
 def _limits(limits: object, symbols: Mapping[str, sp.Symbol]) -> Limits:
@@ -148,9 +152,10 @@ class _View:
         measure = self.density.measure
         if measure.states:
             (x,) = values.values()
-            weights = [sum(w for (s,), w in measure.states if float(s) == at) for at in x]
+            total = sp.Add(*(weight for _, weight in measure.states))
+            shares = [sum(w / total for (s,), w in measure.states if float(s) == at) for at in x]
             with np.errstate(divide="ignore"):
-                return np.log([float(weight / sum(weights)) for weight in weights])
+                return np.log(np.array(shares, dtype=float))
         inside = arrays.holds(measure.params.condition(), values)
         log = np.full(np.broadcast_shapes(*map(np.shape, values.values())), np.nan)
         inside = np.broadcast_to(inside, log.shape)
@@ -160,7 +165,7 @@ class _View:
 
     def _curves(self) -> Curves:
         (symbol,) = self.symbols
-        discrete = self.density.measure.params[symbol].discrete
+        discrete = _is_discrete(self.density.measure, symbol)
         x = self._axis(symbol, _CURVE_POINTS)
         log = self._log({symbol: x})
         curves = [Curve(self.name, np.exp(log) if self.log_mass is not None else _scaled(log, 1))]
@@ -190,6 +195,8 @@ class _View:
 
     def _axis(self, symbol: sp.Symbol, count: int) -> Array:
         domain = self.density.measure.params[symbol]
+        if states := self.density.measure.states:
+            return np.unique([float(value) for (value,), _ in states])
         if domain.values:
             return np.array(domain.values, dtype=float)
         low, high = self.limits.get(symbol.name) or self._window(symbol)

@@ -14,7 +14,7 @@ def remarks(density: Density, told: Sequence[Step]) -> list[Step]:
     """The headline, without the formula if the steps have just ended in it."""
     first, *rest = density.headline()
     measure = density.measure
-    displays = [shown for each in told[-2:] for shown in each.displays]
+    displays = [shown for each in told[-4:] for shown in each.displays]
     if any(isinstance(shown, Equation) and shown.sides[-1] == measure.kernel for shown in displays):
         known = tuple(s if s == value else equation(s, value) for s, value in measure.known)
         text = f"This {measure.role} is a density on {{0}}" + ", with {1} held known" * bool(known)
@@ -26,7 +26,9 @@ def mass(density: Density) -> list[Step]:
     """The integral of a proper prior's kernel."""
     measure = density.measure
     discrete = any(domain.discrete for domain in measure.params.values())
-    if measure.role != "prior" or discrete or density.propriety().verdict != "proper":
+    # Quadrature in several variables takes longer than all the rest of a derivation.
+    cheap = len(measure.params) == 1 or density.family is not None
+    if measure.role != "prior" or discrete or not cheap or density.propriety().verdict != "proper":
         return []
     try:
         value = density.mass() / density.constant

@@ -15,6 +15,7 @@ from jeffsym.notation.expressions import parse_expression
 from jeffsym.notation.names import parse_name, shown
 from jeffsym.report.page import Section
 from jeffsym.report.result import Document, Result
+from jeffsym.report.values import renamed
 from jeffsym.steps import Equation, Step, equation, step
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ class Story:
         self._progress = progress
         self._sections: list[Section] = []
         self._summary: list[Step] = []
+        self._grounds: list[Step] = []
+        """The steps that later results build on."""
         self._title = ""
         self._steps: list[Step] = []
 
@@ -95,15 +98,18 @@ class Story:
     def _tell(self, steps: Iterable[Step]) -> None:
         self._steps += [each for each in steps if each not in self._steps]
 
-    def _continue(self, steps: Iterable[Step]) -> None:
+    def _continue(self, steps: tuple[Step, ...]) -> None:
         """A result's steps begin with those of the results that it rests on: skip those."""
-        earlier = [each for section in self._sections for each in section.steps]
-        self._tell(each for each in steps if each not in earlier)
+        told = [place for place, each in enumerate(steps, 1) if each in self._grounds]
+        self._tell(steps[max(told, default=0) :])
 
-    def _conclude(self, result: Result, argue: bool = True) -> None:
-        self._tell(result.steps if argue else ())
-        self._tell(result.headline())
-        self._summary += result.headline()
+    def _conclude(
+        self, result: Result, argue: bool = True, named: Mapping[Any, Any] | None = None
+    ) -> None:
+        headline = [renamed(each, named or {}) for each in result.headline()]
+        self._tell(renamed(each, named or {}) for each in result.steps * argue)
+        self._tell(headline)
+        self._summary += headline
 
     def _state(self, density: Density) -> None:
         self._continue(density.steps)
@@ -125,6 +131,7 @@ class Story:
         with self._section("The model", self.plan | {"title": "The model"}):
             self.subjects.append((self._title, self.plan, self.model))
             self._tell(self.model.steps)
+            self._grounds += self.model.steps
             names = self.model.symbols
             for name, text in self.quantities.items():
                 meaning = equation(sp.Symbol(name), parse_expression(text, names))
@@ -135,6 +142,7 @@ class Story:
         with self._section("Fisher information"):
             information = self.model.fisher()
             self._continue(information.steps)
+            self._grounds += information.steps
             self.results["information"] = information.matrix
         if "information" in self.results:
             with self._section("The Jeffreys prior"):
@@ -143,6 +151,7 @@ class Story:
             self._without_jeffreys(self.problems[-1])
             return
         (prior,) = self.densities
+        self._grounds += prior.steps
         with self._section("Is it proper?"):
             self.results["jeffreys"] = self._judge(prior)
         for entry in self.plan["transforms"]:
@@ -177,6 +186,7 @@ class Story:
             with self._section(f"The prior “{entry['name']}”", entry):
                 prior = self.named_prior(entry["name"])
                 self._state(prior)
+                self._grounds += prior.steps[-1:]
                 self._record("priors", entry, prior, self._judge(prior))
             return
         self.named_prior(entry["name"])
@@ -223,7 +233,8 @@ class Story:
                 density = density.marginal(*as_list(entry["marginal"]))
             self._state(density)
             found: dict[str, Any] = {}
-            self._record("posteriors", entry, density, self._judge(density) | {"summaries": found})
+            facts = self._judge(density)
+            self._record("posteriors", entry, density, facts | {"summaries": found})
             asked = [*entry.get("summaries", ()), *filter(is_summary, entry.get("expected", ()))]
             if "table" in asked or not (asked or "expected" in entry or observed is None):
                 self._conclude(density.summary(), argue=False)
@@ -243,16 +254,22 @@ class Story:
             with self._section("Bounds", entry):
                 model, observed = self._setting(entry)
                 found = model.bounds(self._target(entry), observed, entry.get("constraints", ()))
-                self._conclude(found)
+                self._conclude(found, named=self._naming(entry, found))
                 facts = {"lower": found.lower, "upper": found.upper, "sharp": found.sharp}
                 self._record("bounds", entry, found, {"target": entry["target"]} | facts)
         for entry in self.plan["sensitivity"]:
             with self._section("Sensitivity to the prior", entry):
                 model, observed = self._setting(entry)
                 priors = {str(name): self.named_prior(name, model) for name in entry["priors"]}
-                self.sensitivities.append(model.sensitivity(self._target(entry), observed, priors))
-                self._conclude(self.sensitivities[-1], argue=False)
+                table = model.sensitivity(self._target(entry), observed, priors)
+                self._conclude(table, argue=False, named=self._naming(entry, table))
+                self.sensitivities.append(table)
         return self
+
+    def _naming(self, entry: Plan, result: Any) -> dict[sp.Expr, sp.Expr]:
+        """The plan's own name for a result's target."""
+        is_named = entry["target"] in self.quantities
+        return {result.target: sp.Symbol(entry["target"])} if is_named else {}
 
     def _target(self, entry: Plan) -> Any:
         return self.quantities.get(entry["target"], entry["target"])

@@ -1,6 +1,7 @@
 """The order and shape in which a book writes a sum or a product. Nothing here is evaluated."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -27,10 +28,19 @@ def negated(term: sp.Expr) -> sp.Expr:
     return sp.Mul(*(factor for factor in factors if factor is not sp.S.One), evaluate=False)
 
 
+def pulled_out(term: sp.Expr) -> sp.Expr:
+    """A sum over an index, with the factors that are free of the index in front of it."""
+    if not isinstance(term, sp.Sum) or not term.function.is_Mul:
+        return term
+    outside, inside = term.function.as_independent(*term.variables, as_Add=False)
+    return outside * sp.Sum(inside, *term.limits)
+
+
 def is_letter(expr: sp.Basic) -> bool:
     return bool(expr.is_Symbol or isinstance(expr, Entry | sp.Indexed))
 
 
+@lru_cache(maxsize=1024)
 def _letter_key(letter: sp.Expr) -> tuple[Any, ...]:
     """Counts, then Greek, then Latin, as in nσ² and βx."""
     name = spelled(letter.name if letter.is_Symbol else letter.args[0].name)
@@ -56,9 +66,10 @@ def _degree(term: sp.Expr) -> int | None:
     return None
 
 
-def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
+@lru_cache(maxsize=1024)
+def ordered_terms(total: sp.Expr) -> tuple[sp.Expr, ...]:
     """1 − p, θ² + 4θ + 2, α + βx, 1 + e^η: a sum starts with a plus wherever it can."""
-    terms = sorted(total.args, key=sp.default_sort_key)
+    terms = sorted(map(pulled_out, total.args), key=sp.default_sort_key)
     degrees = {term: _degree(term) for term in terms}
     if len(terms) > 2 and len(total.free_symbols) == 1 and None not in degrees.values():
         terms.sort(key=lambda term: degrees[term] or 0, reverse=True)
@@ -82,7 +93,7 @@ def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
         terms.sort(key=key)
     lead = next((term for term in terms if not is_negated(term)), terms[0])
     terms.remove(lead)
-    return [lead, *terms]
+    return lead, *terms
 
 
 def data_first(base: sp.Expr) -> sp.Expr:

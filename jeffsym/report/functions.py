@@ -1,6 +1,5 @@
 """The layout of functions, constants, integrals, sums and the notation of steps."""
 
-from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,6 @@ from jeffsym.calculus.rows import ROW, Entry, Gram
 from jeffsym.report import arrange
 from jeffsym.report.boxes import Binding, Box, run
 from jeffsym.report.names import Name, spelled
-from jeffsym.report.numbers import digits_to_tell_apart
 from jeffsym.steps import Expected, Label, Partial
 
 if TYPE_CHECKING:
@@ -55,7 +53,7 @@ def special(layout: "Layout", expr: Any) -> Box:
         case sp.Tuple() if expr and isinstance(expr[0], Str):
             return layout.chain(expr, "=")
         case sp.Tuple():
-            precise = replace(layout, digits=max(layout.digits, digits_to_tell_apart(expr)))
+            precise = layout.beside(expr)
             return dialect.call(run([]), [precise(item) for item in expr])
         case sp.NumberSymbol():
             return _constant(layout, expr)
@@ -119,10 +117,13 @@ def exponential(layout: "Layout", power: sp.Expr) -> Box:
     """e^η for a short exponent, and exp(…) otherwise."""
     dialect = layout.dialect
     if not dialect.as_typed and layout.names.is_free("e"):
-        above = layout.small(power)
-        short = above.width < 4.5 and "^" not in above.code
+        above = layout.exponent(power) if power.is_Add else layout.small(power)
+        short = above.width < 6 and "^" not in above.code
         if (short and dialect.typeset) or power is sp.S.One:
             return dialect.scripts(dialect.name(Name("e")), above=None if power == 1 else above)
+    negative = power.is_Add and all(map(arrange.is_negated, power.args))
+    if negative and (inner := layout(arrange.negated(power))).height < 2:
+        return dialect.call(dialect.word("exp"), [layout.minus(inner)])
     return dialect.call(dialect.word("exp"), [layout(power)])
 
 

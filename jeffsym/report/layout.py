@@ -1,6 +1,6 @@
 """The one book-style layout of expressions, conditions and regions, which every format shares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -14,7 +14,13 @@ from jeffsym.report.arrange import Power, is_negated, negated
 from jeffsym.report.boxes import Binding, Box, joined, run
 from jeffsym.report.dialect import Dialect
 from jeffsym.report.names import Name, Names
-from jeffsym.report.numbers import SHOWN_DIGITS, as_decimal, is_long, significant
+from jeffsym.report.numbers import (
+    SHOWN_DIGITS,
+    as_decimal,
+    digits_to_tell_apart,
+    is_long,
+    significant,
+)
 from jeffsym.report.values import normalized
 from jeffsym.steps import Equation
 
@@ -26,6 +32,8 @@ class Layout:
     dialect: Dialect
     names: Names
     digits: int = SHOWN_DIGITS
+    decimals: bool = False
+    """Halves are decimals too, as they stand beside other decimals."""
 
     @property
     def small(self) -> "Layout":
@@ -35,12 +43,21 @@ class Layout:
         """The value, in brackets if it holds together less tightly than `binding`."""
         return self.dialect.within(self._box(normalized(value)), binding)
 
+    def beside(self, values: Iterable[Any]) -> "Layout":
+        """The layout for values that are read together, such as the ends of an interval."""
+        values = [value.sides[-1] if isinstance(value, Equation) else value for value in values]
+        numbers = [value.as_coeff_Mul()[0] for value in values if isinstance(value, sp.Expr)]
+        digits = max(self.digits, digits_to_tell_apart(values))
+        return replace(self, digits=digits, decimals=any(map(as_decimal, numbers)))
+
     def _box(self, value: Any) -> Box:
         match value:
             case str():
                 return self.dialect.word(value)
             case Equation():
-                return self.chain(value.sides, [value.relation] * len(value.sides))
+                return self.beside(value.sides).chain(
+                    value.sides, [value.relation] * len(value.sides)
+                )
             case Region():
                 return self.listing([self.membership(*item) for item in value.items()], wide=True)
             case Domain():
@@ -48,7 +65,9 @@ class Layout:
             case Mapping():
                 return self(tuple(Equation(item) for item in value.items()))
             case tuple():
-                return self.listing([self(item, Binding.LOGIC) for item in value], wide=True)
+                return self.listing(
+                    [self.beside(value)(item, Binding.LOGIC) for item in value], wide=True
+                )
             case sp.MatrixBase():
                 return self.matrix(value)
             case sp.Symbol():
@@ -56,7 +75,7 @@ class Layout:
             case sp.Number():
                 return self.number(value)
             case sp.Add():
-                return self.sum(value)
+                return self.beside(value.args).sum(value)
             case sp.Mul() | sp.Pow() | sp.exp():
                 return self.product(value)
             case Relational():
@@ -86,7 +105,7 @@ class Layout:
             return self._rounded(number)
         if number.is_Integer:
             return sign(str(number))
-        if decimal := as_decimal(number):
+        if decimal := as_decimal(number, self.decimals):
             return sign(decimal)
         return self.dialect.fraction(sign(str(number.p)), sign(str(number.q)))
 
@@ -127,7 +146,9 @@ class Layout:
             return self.times([*self._factors(parts.number, [], []), self.dialect.root(inside)])
         above, below = parts.number, sp.S.One
         divided = parts.bottom or parts.bottom_root
-        whole = is_long(above, 18) or (as_decimal(above) and (not divided or above.p > 9))
+        surd = any(base.is_number for base, _ in parts.top_root + parts.top)
+        decimal = as_decimal(above, self.decimals) and (not (divided or surd) or above.p > 9)
+        whole = is_long(above, 18) or decimal
         if above.is_Rational and not whole:
             above, below = sp.Integer(above.p), sp.Integer(above.q)
         top = self._factors(above, parts.top, parts.top_root)
@@ -173,7 +194,10 @@ class Layout:
 
     def exponent(self, power: sp.Expr) -> Box:
         """−(n + 1)/2 where SymPy holds −n/2 − 1/2."""
-        small = self.small
+        small = replace(self.small, decimals=False)
+        if power.is_Rational and power.q < 10 and power.q > 1:
+            box = small.dialect.fraction(small(abs(power.p)), small(power.q))
+            return small.minus(box) if power < 0 else box
         if not power.is_Add:
             return small(power)
         negative = all(map(is_negated, power.args))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -81,6 +82,7 @@ def names(overrides: Mapping[str, str]) -> Iterator[None]:
         _overrides.reset(token)
 
 
+@lru_cache(maxsize=4096)
 def spelled(text: str) -> Name:
     if len(text) > _LONGEST_SUBSCRIPTED:
         return Name(text)

@@ -20,9 +20,10 @@ def significant(number: sp.Expr, digits: int) -> tuple[str, int]:
     return mantissa.removesuffix(".0"), int(exponent or 0)
 
 
-def as_decimal(number: sp.Expr) -> str | None:
-    """0.18 for 9/50, which was most likely typed so. Halves and thirds stay fractions."""
-    if number.is_Rational and number.q % 5 == 0 and 10**9 % number.q == 0 and number < 10**9:
+def as_decimal(number: sp.Expr, halves: bool = False) -> str | None:
+    """0.18 for 9/50, which was most likely typed so. Halves stay fractions unless asked for."""
+    ends = number.is_Rational and number.q > 1 and 10**9 % number.q == 0
+    if ends and (halves or number.q % 5 == 0) and number < 10**9:
         whole, rest = divmod(number.p * 10**9 // number.q, 10**9)
         return f"{whole}.{rest:09d}".rstrip("0")
     return None
@@ -34,7 +35,9 @@ def is_long(number: sp.Expr, digits: int) -> bool:
 
 def digits_to_tell_apart(cells: Iterable[Any]) -> int:
     """Enough digits to show how neighbors differ, as the ends of a narrow interval do."""
-    flat = (item for cell in cells for item in (cell if isinstance(cell, tuple) else (cell,)))
+    flat = (
+        item for cell in cells for item in (cell if isinstance(cell, tuple | sp.Tuple) else (cell,))
+    )
     values = sorted({float(item) for item in flat if isinstance(item, (float, sp.Float))})
     ratios = [abs(high) / (high - low) for low, high in pairwise(values)]
     needed = [ceil(log10(ratio)) + 2 for ratio in ratios if 1 < ratio < 1e12]

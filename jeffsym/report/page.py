@@ -13,7 +13,6 @@ from jeffsym.report.boxes import Box, broken
 from jeffsym.report.dialect import Dialect
 from jeffsym.report.layout import Layout
 from jeffsym.report.names import Names
-from jeffsym.report.numbers import digits_to_tell_apart
 from jeffsym.report.values import normalized, symbols_in
 from jeffsym.steps import Equation, Step, Table, equation, step
 
@@ -104,7 +103,7 @@ class Page:
     def phrase(self, value: Any, layout: Layout | None = None) -> str:
         value, layout = normalized(value), layout or self.layout
         if isinstance(value, tuple):
-            return ", ".join(self.phrase(item, layout) for item in value)
+            return ", ".join(self.phrase(item, layout.beside(value)) for item in value)
         return self.words(value) if isinstance(value, str) else self.formula(layout.small(value))
 
     def _displays(self, each: Step) -> Iterator[str]:
@@ -122,7 +121,7 @@ class Page:
 
     def aligned(self, equations: list[Equation]) -> list[list[Line]]:
         """Each equation's lines, aligned at the first relation if the left side is short."""
-        heads = [self.layout(display.sides[0]) for display in equations]
+        heads = [self.layout(_subject(display)) for display in equations]
         short = [
             len(display.sides) > 1 and head.width < self.limit / 3
             for display, head in zip(equations, heads, strict=True)
@@ -143,7 +142,7 @@ class Page:
     def _table(self, table: Table) -> Iterator[str]:
         """The table, in parts that repeat its first column if it is too wide, or else as text."""
         rows = [table.header, *table.rows]
-        layouts = [replace(self.layout, digits=digits_to_tell_apart(row)) for row in rows]
+        layouts = [self.layout.beside(row) for row in rows]
         first, *widths = (max(map(self.cell_width, column)) for column in zip(*rows, strict=True))
         if first + max(widths, default=0) > self.limit:
             for row in table.rows:
@@ -161,6 +160,11 @@ class Page:
                 [self.phrase(row[column], layout) for column in part]
                 for row, layout in zip(rows, layouts, strict=True)
             ])  # fmt: skip
+
+
+def _subject(display: Equation) -> Any:
+    first = display.sides[0]
+    return _subject(first) if isinstance(first, Equation) else first
 
 
 def _as_sentences(header: tuple[Any, ...], row: tuple[Any, ...]) -> Iterator[Step]:

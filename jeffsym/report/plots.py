@@ -50,12 +50,18 @@ class Curves:
                 axes.fill_between(self.x, np.minimum(y, 2 * top), color=color, alpha=0.12, lw=0)
                 _mark_cuts(axes, self.x, y, top, color)
         if not self.discrete:
-            axes.set(xlim=(self.x[0], self.x[-1]), ylim=(0, top))
+            axes.set(xlim=_span(self.x), ylim=(0, top))
         elif len(self.x) <= 12:
             axes.set_xticks(self.x)
         if len(self.curves) > 1:
             axes.legend(frameon=False, fontsize="small")
         _label(axes, self.title, self.xlabel, self.ylabel)
+
+
+def _span(x: Array) -> tuple[float, float]:
+    """The points stop just short of the ends, whose ticks should show."""
+    margin = 1e-5 * (x[-1] - x[0])
+    return x[0] - margin, x[-1] + margin
 
 
 def _height(y: Array) -> float:
@@ -84,8 +90,7 @@ class Contours:
 
     def draw(self, axes: Any) -> None:
         finite = self.log[np.isfinite(self.log)]
-        # A pole would leave all else below the first contour.
-        top = min(finite.max(), np.quantile(finite, 0.98) + 1) if finite.size else 0.0
+        top = _summit(self.log) if finite.size else 0.0
         height = np.ma.masked_invalid(np.exp(np.minimum(self.log - top, 0)))
         filled = axes.contourf(self.x, self.y, height, _LEVELS, cmap="Blues", vmax=1.15)
         if finite.size and np.ptp(finite) > 1e-9:
@@ -94,7 +99,17 @@ class Contours:
             axes.text(0.5, 0.5, "flat", ha="center", color="white", transform=axes.transAxes)
         if axes.get_subplotspec().is_last_col():
             axes.figure.colorbar(filled, ax=axes, label="relative height", format="%g")
+        axes.set(xlim=_span(self.x), ylim=_span(self.y))
         _label(axes, self.title, self.xlabel, self.ylabel)
+
+
+def _summit(log: Array) -> float:
+    """The top of a surface, short of a pole on its rim, which would flatten all the rest."""
+    finite = log[np.isfinite(log)]
+    row, column = np.unravel_index(np.nanargmax(log), log.shape)
+    around = np.pad(log, 1, constant_values=np.nan)[row : row + 3, column : column + 3]
+    is_pole = np.isnan(around).any() and finite.max() > np.quantile(finite, 0.97) + 1
+    return float(np.quantile(finite, 0.88) if is_pole else finite.max())
 
 
 def panels(shown: Sequence[Curves | Contours]) -> "Figure":

@@ -1,6 +1,7 @@
 """The values that a step can hold, and the ways through them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from numbers import Rational, Real
 from typing import Any
 
@@ -8,7 +9,7 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from jeffsym.calculus.region import Domain, Region
-from jeffsym.calculus.rows import Column
+from jeffsym.calculus.rows import ROW, Column
 from jeffsym.steps import Equation, Label, Step, Table
 
 GIVEN = Str("|")
@@ -59,6 +60,22 @@ def expressions(value: Any) -> Iterator[sp.Basic]:
         yield from expressions(item)
 
 
+def renamed(each: Step, names: Mapping[sp.Expr, sp.Expr]) -> Step:
+    """The step, with these whole formulas shown by their names."""
+
+    def shown(value: Any) -> Any:
+        if isinstance(value, Equation):
+            return replace(value, sides=tuple(map(shown, value.sides)))
+        return names.get(value, value) if isinstance(value, sp.Expr) else value
+
+    values, displays = (tuple(map(shown, part)) for part in (each.values, each.displays))
+    return replace(each, values=values, displays=displays)
+
+
 def symbols_in(value: Any) -> set[sp.Symbol]:
-    atoms = {atom for expr in expressions(value) for atom in expr.atoms(sp.Symbol, Column)}
+    atoms = set()
+    for expr in set(expressions(value)):
+        # An index that is spelled as the row index is no name that the row index must avoid.
+        indices = {index for series in expr.atoms(sp.Sum) for index in series.variables} - {ROW}
+        atoms |= expr.atoms(sp.Symbol, Column) - {i for i in indices if i.name == ROW.name}
     return {atom if atom.is_Symbol else sp.Symbol(atom.name) for atom in atoms}

@@ -108,7 +108,7 @@ def test_check_names_the_claim_that_fails(jeffsym, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["derive", "y ~ Binomial(n, p", "--params", "p"], "never closed"),
+        (["derive", "y ~ Binomal(n, p)", "--params", "p"], "Did you mean Binomial"),
         (["derive", "absent.toml"], "Cannot read absent.toml"),
         (["derive", MISSING, "--params", "p"], "Put it in the file"),
         (["derive", *BINOMIAL, "--budget", "0"], "positive number of seconds"),

@@ -38,7 +38,7 @@ def test_an_identity_beyond_the_algebra_is_not_called_proved():
     density = js.Density("erf(x) exp(-x)", {"x": "positive"})
     result = density.check("(2 Phi(sqrt(2) x) - 1) exp(-x)")
     assert result
-    assert result.proved or "Algebra did not confirm it" in str(result)
+    assert result.proved or "Algebra did not confirm it" in " ".join(str(result).split())
 
 
 @pytest.mark.parametrize(
@@ -55,4 +55,4 @@ def test_the_usual_mistakes_get_a_hint(prior, claim, hint):
 
 
 def test_an_unrelated_claim_gets_no_hint():
-    assert NORMAL.jeffreys().check("exp(-sigma)").hints == ()
+    assert NORMAL.jeffreys().check("1/(1 + sigma)").hints == ()

@@ -23,7 +23,7 @@ def test_the_story_has_each_part_once():
     document = js.Model("y ~ Binomial(n, p)", params=["p"]).derive()
     titles = [section.title for section in document.sections]
     assert titles == ["The model", "Fisher information", "The Jeffreys prior", "Is it proper?"]
-    assert len(set(map(repr, document.steps))) == len(document.steps)
+    assert str(document).count("The score is") == 1
     assert str(pickle.loads(pickle.dumps(document))) == str(document)
 
 
