@@ -17,7 +17,7 @@ from jeffsym.calculus import inequalities
 from jeffsym.calculus.inequalities import Inequality, having_signs, linear_form, multiplied_out
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.rows import Entry
-from jeffsym.calculus.same_sign import number_bounds, range_bounds, same_sign_factors
+from jeffsym.calculus.same_sign import enclosed, number_bounds, range_bounds, same_sign_factors
 from jeffsym.calculus.signs import possible_signs
 from jeffsym.timing import checkpoint
 
@@ -250,7 +250,10 @@ class Case:
             low, high = range_bounds(expr, region)
             if low > 0 or high < 0:
                 return POSITIVE if low > 0 else NEGATIVE
-        return possible_signs(expr, region)
+        found = possible_signs(expr, region)
+        if len(found) > 1 and expr.is_Add and (bounded := enclosed(expr, self.signs))[1]:
+            found &= possible_signs(bounded[0], region + bounded[1])
+        return found
 
     def _total_signs(self, total: sp.Sum | sp.Integral) -> Signs:
         """A sum or an integral keeps the sign of its terms."""

@@ -70,6 +70,7 @@ def separating(holding: Sequence[Case], failing: Sequence[Case], base: Case) -> 
             return sp.And(
                 *(sp.Or(*(_written(e, ANY - s, base) for e, s in c.items())) for c in neither)
             )
+    either = _with_equalities(either, base)
     return sp.Or(*(sp.And(*(_written(e, s, base) for e, s in c.items())) for c in either))
 
 
@@ -83,7 +84,11 @@ def _cover(inside: Sequence[Case], outside: Sequence[Case], base: Case) -> list[
         others = [other for other in clauses if other is not clause]
         if all(any(_implies(case, other) for other in others) for case in inside):
             clauses = others
-    # "a > 1, or a = 1 and b > 1" reads better than the same with a ≥ 1.
+    return clauses
+
+
+def _with_equalities(clauses: list[Clause], base: Case) -> list[Clause]:
+    """Write a ≥ 1 as a = 1 where another clause covers a > 1."""
     for clause in clauses if len(clauses) > 1 else ():
         for expr, allowed in clause.items():
             strict = allowed > ZERO and _within(base, clause | {expr: allowed - ZERO})

@@ -10,7 +10,7 @@ from flint import arb
 from jeffsym.calculus import balls
 from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.inequalities import linear_form, multiplied_out
-from jeffsym.calculus.region import Region
+from jeffsym.calculus.region import Domain, Region
 
 Factors = list[tuple[sp.Expr, int]]
 SignsOf = Callable[[sp.Expr], frozenset[int]]
@@ -62,6 +62,23 @@ def rational_ends(ball: arb) -> tuple[sp.Expr, sp.Expr]:
                 mantissa * sp.Integer(2) ** max(-_FARTHEST_POWER, min(power, _FARTHEST_POWER))
             )
     return ends[0], ends[1]
+
+
+def enclosed(expr: sp.Expr, signs: SignsOf) -> tuple[sp.Expr, Region]:
+    """`expr` with symbols for its special functions, and the classical bounds on those."""
+    symbols, domains = {}, {}
+    for function in sorted(expr.atoms(sp.polygamma, sp.besseli), key=sp.default_sort_key):
+        order, z = function.args
+        if order not in (0, 1) or signs(z) != {1}:
+            continue
+        if isinstance(function, sp.polygamma):
+            ends = (sp.log(z) - 1 / z, sp.log(z) - 1 / (2 * z))
+            ends = (1 / z + 1 / (2 * z**2), 1 / z + 1 / z**2) if order else ends
+        else:
+            ends = (sp.S.Zero, symbols.get(sp.besseli(0, z), sp.oo)) if order else (sp.S.One, sp.oo)
+        symbols[function] = sp.Dummy(real=True)
+        domains[symbols[function]] = Domain(*ends)
+    return expr.xreplace(symbols), Region(domains)
 
 
 def same_sign_factors(expr: sp.Expr, signs: SignsOf) -> Factors | None:

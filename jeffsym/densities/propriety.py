@@ -82,17 +82,16 @@ def _convergence(measure: Measure) -> Convergence:
     prior = Convergence.undecided()
     if measure.prior is not None and measure.likelihood_bounded:
         prior = _within(0.4, _convergence, measure.prior)
-    bound = step(
-        "bounded-likelihood",
-        "The likelihood is a probability, so the posterior kernel is at most a constant times "
-        "the prior's. It is enough that the prior has finite mass.",
-    )
+    text = "The likelihood is a probability, so the mass is finite since the prior's is."
+    if prior.verdict is not Verdict.PROPER:
+        text = "The likelihood is a probability, so the mass is finite where the prior's is: {0}."
+    bound = step("bounded-likelihood", text, prior.finite_when, substeps=prior.steps)
     if prior.verdict is Verdict.PROPER:
-        return Convergence(Verdict.PROPER, sp.true, (bound, *prior.steps))
+        return Convergence(Verdict.PROPER, sp.true, (bound,))
     direct = _in_any_form(measure)
     if direct.verdict is not Verdict.UNDECIDED or prior.finite_when == sp.false:
         return direct
-    finite, steps = direct.finite_when | prior.finite_when, (*direct.steps, bound, *prior.steps)
+    finite, steps = direct.finite_when | prior.finite_when, (*direct.steps, bound)
     return Convergence.between(finite, direct.infinite_when, measure.constants, steps)
 
 

@@ -10,6 +10,7 @@ from jeffsym.calculus.asymptotics.local import Approach, Local
 from jeffsym.calculus.cases import POSITIVE, Case, Unknown, explore, whole
 from jeffsym.calculus.convergence.line_ledger import Ledger
 from jeffsym.calculus.convergence.line_point import Periodic, factors, renamed
+from jeffsym.calculus.convergence.line_wording import without_singular_points
 from jeffsym.calculus.convergence.named import Named, named_totals
 from jeffsym.calculus.convergence.outcome import Convergence
 from jeffsym.calculus.region import Domain, Region
@@ -59,8 +60,7 @@ def _integrated(kernel: sp.Expr, x: sp.Symbol, domain: Domain, ledger: Ledger) -
     before = len(ledger.steps)
     located = [(finder, points) for finder, points in _located(kernel, x, domain, ledger) if points]
     if not located and len(ledger.steps) == before:
-        text = "The kernel has no singular point between {0} and {1}, so only the ends matter."
-        ledger.steps.insert(0, step("places-at-risk", text, domain.low, domain.high))
+        ledger.steps[:] = without_singular_points(domain, ledger.steps)
     for finder, points in located:
         shown = tuple(map(finder.shown, points))
         text = "When {2}, between" if finder.case.facts else "Between"

@@ -10,7 +10,7 @@ import sympy as sp
 from jeffsym.calculus.asymptotics.local import Approach, Local, NoValue
 from jeffsym.calculus.asymptotics.scale import Monomial, logarithm
 from jeffsym.calculus.asymptotics.series import Ring, Series, TooShort
-from jeffsym.calculus.cases import POSITIVE, Case, Hidden, Split, Unknown
+from jeffsym.calculus.cases import ANY, POSITIVE, Case, Hidden, Split, Unknown
 from jeffsym.calculus.convergence import converges
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.steps import Step, step
@@ -201,16 +201,20 @@ def _through(finding: Finding, reason: Step) -> Finding:
 def _by_bounded_waves(
     kernel: sp.Expr, approach: Approach, domain: Domain, case: Case
 ) -> Finding | None:
-    pairs, x = factors(kernel), approach.x
-    rest = [
-        (base, power)
-        for base, power in pairs
-        if not isinstance(base, sp.sin | sp.cos) or power.has(x) or -1 in case.signs(power)
-    ]
-    if len(rest) == len(pairs):
+    """Put 0 or 1 for the sines and cosines, whichever makes the kernel larger."""
+    pairs, x, bounds = factors(kernel), approach.x, []
+    inside = case.including(x, domain)
+    for base, power in pairs:
+        signs = ANY if power.has(x) else case.signs(power)
+        if isinstance(base, sp.sin | sp.cos) and -1 not in signs:
+            continue
+        if base.is_Add and 1 not in signs and all(-1 not in inside.signs(t) for t in base.args):
+            base = sp.Add(*(term for term in base.args if not term.has(*WAVES))) or base
+        bounds.append((base, power))
+    if bounds == pairs:
         return None
-    finding = examine(bound := product(rest), approach, domain, case)
-    text = "Sines and cosines are at most 1, so the kernel is at most {0}."
+    finding = examine(bound := product(bounds), approach, domain, case)
+    text = "Whatever its sines and cosines are, the kernel is at most {0}."
     return _through(finding, step("bounded-factor", text, bound)) if finding.finite else None
 
 

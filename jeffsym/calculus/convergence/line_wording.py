@@ -1,6 +1,7 @@
 """The argument at one point, in words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sympy as sp
 
@@ -8,6 +9,7 @@ from jeffsym.calculus.asymptotics.local import Approach
 from jeffsym.calculus.cases import ZERO, Case, Unknown
 from jeffsym.calculus.convergence.line_point import Finding, Test
 from jeffsym.calculus.convergence.outcome import DIVERGES, Convergence, Verdict
+from jeffsym.calculus.region import Domain
 from jeffsym.steps import Step, Table, equation, step
 
 Leaves = Sequence[tuple[Case, Finding | Unknown]]
@@ -30,6 +32,14 @@ def _place(approach: Approach, first: int = 0) -> str:
 def at(approach: Approach, rule: str, text: str, *values: object) -> Step:
     """A sentence that starts with the place. Its own values are numbered from 2."""
     return step(rule, f"As {_place(approach)}, {text}", approach.x, approach.point, *values)
+
+
+def without_singular_points(domain: Domain, ends: list[Step]) -> list[Step]:
+    if domain.bounded and all(each.rule == "bounded" for each in ends):
+        text = "The kernel is bounded between {0} and {1}."
+        return [step("bounded", text, domain.low, domain.high, substeps=ends)]
+    text = "The kernel has no singular point between {0} and {1}, so only the ends matter."
+    return [step("places-at-risk", text, domain.low, domain.high), *ends]
 
 
 def conclusion(result: Convergence, culprits: list[Approach]) -> list[Step]:
@@ -122,7 +132,8 @@ def argument(approach: Approach, found: Finding | Unknown) -> list[Step]:
     if found.test is Test.COMPARISON:
         return [*found.argument, at(approach, "comparison", f"the mass is {_word(found.finite)}.")]
     if found.order == 1:
-        return _behavior(approach, found, f", {mass}")
+        *reasons, constant = _behavior(approach, found, f", {mass}")
+        return [*reasons, replace(constant, rule="bounded")]
     if found.test is Test.POWER:
         side = "<" if found.finite == approach.is_infinite else ">"
         text = f", which is {'' if found.finite else 'not '}integrable there since {{3}} {side} −1."

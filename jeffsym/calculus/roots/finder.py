@@ -18,7 +18,7 @@ from jeffsym.calculus.asymptotics.row_sums import Group
 from jeffsym.calculus.cases import ANY, POSITIVE, ZERO, Case, Hidden, Split, Unknown, oriented
 from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.inequalities import multiplied_out
-from jeffsym.calculus.region import Domain
+from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.roots import isolation
 from jeffsym.calculus.rows import Gram, each_row, is_row_sum
 from jeffsym.calculus.same_sign import range_bounds, same_sign_factors
@@ -286,10 +286,20 @@ class Finder:
             if left != low and self.case.is_zero(after.limit(f)):
                 found.append(left)
             if after.sign(f) * before.sign(f) < 0:
-                if numeric and not left.free_symbols | right.free_symbols:
-                    left, right = isolation.narrowed(f, self.x, left, right, before.sign(f))
+                ends = self._past(left, 1, f), self._past(right, -1, f)
+                if numeric and not sp.Tuple(*ends).free_symbols:
+                    left, right = isolation.narrowed(f, self.x, *ends, before.sign(f))
                 found.append(self._root(f, left, right))
         return found
+
+    def _past(self, point: sp.Expr, side: int, f: sp.Expr) -> sp.Expr:
+        """A rational just to one side of a hidden root, if f keeps its sign up to there."""
+        if point.has(Hidden):
+            bracket = range_bounds(point, self.case.region)
+            least, most = range_bounds(f, Region({self.x: Domain(*bracket)}))
+            if least > 0 or most < 0:
+                return bracket[side > 0]
+        return point
 
     def _turning_points(self, f: sp.Expr, low: sp.Expr, high: sp.Expr) -> Points:
         """Rolle: the zeros of f are separated by those of (f/g)', for any smooth g > 0."""
