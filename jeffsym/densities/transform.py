@@ -20,6 +20,9 @@ from jeffsym.notation.names import listed
 from jeffsym.report.text import plain
 from jeffsym.steps import Equation, Label, Partial, Step, equation, step
 
+_SHORT = 8
+"""Up to this many operations, the new density is also shown in the old parameter."""
+
 
 def transform(
     measure: Measure, equations: object, replace: object = None
@@ -61,8 +64,10 @@ def _density_rule(before: Measure, after: Measure, change: Change) -> Step:
     shown: list[Equation] = [equation(size, change.jacobian)]
     if len(old) == 1:
         slope = abs(change.forward[0][1].diff(*old))
-        in_old = split_constant(before.kernel / tidy(slope, before.region), old, before.region)[1]
-        forms += [in_old] * (in_old.has(*old) and sp.count_ops(in_old) < sp.count_ops(after.kernel))
+        in_old = split_constant(
+            before.kernel / tidy(slope, before.region), before.params, before.region
+        )[1]
+        forms += [in_old] * (in_old.has(*old) and sp.count_ops(in_old) <= _SHORT)
     else:
         slopes = sp.Matrix([value for _, value in change.backward]).jacobian(new)
         slopes = slopes.applyfunc(lambda entry: tidy(entry, change.region))

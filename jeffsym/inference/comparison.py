@@ -10,8 +10,7 @@ import sympy as sp
 from jeffsym.calculus.convergence import Verdict
 from jeffsym.densities.density import Density
 from jeffsym.errors import NoMomentError, NonRegularError, UndecidedError
-from jeffsym.inference.posterior import _with_observed_design as with_observed_design
-from jeffsym.inference.posterior import posterior
+from jeffsym.inference.posterior import posterior, with_observed_design
 from jeffsym.inference.sample import read_sample
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.priors.groups import kernel_in

@@ -15,6 +15,8 @@ from jeffsym.notation.names import listed, look_up, shown
 from jeffsym.report.text import plain
 from jeffsym.steps import Step, equation, step
 
+_HOW = 'Put a new name on the left, and the present parameters on the right: "eta = logit(p)".'
+
 
 def reparameterize(likelihood: Likelihood, equations: object, replace: object = None) -> Likelihood:
     per_row = likelihood.design.symbols if likelihood.design else ()
@@ -67,14 +69,16 @@ def read_equations(
 ) -> tuple[dict[str, sp.Expr], list[sp.Symbol]]:
     """The new parameters by name, and those that they replace. `mu = mu` keeps a parameter."""
     taken = owner.region.by_name
-    named = dict(parse_equations(equations, usable_names(owner)))
+    try:
+        named = dict(parse_equations(equations, usable_names(owner)))
+    except ModelError as error:
+        if "is not declared" in str(error):
+            raise ModelError(f"{error}\n{_HOW}") from None
+        raise
     kept = [named.pop(name) for name in list(named) if taken.get(name) == named[name]]
     for name, expr in named.items():
         if name in taken:
-            raise ModelError(
-                f"{name} = {plain(expr)} reuses the name {name}. Put a new name on the left, "
-                'and the present parameters on the right, as in "eta = logit(p)".'
-            )
+            raise ModelError(f"{name} = {plain(expr)} reuses the name {name}. {_HOW}")
     if not named:
         raise ModelError('The equations change nothing. Write one such as "eta = logit(p)".')
     return named, _leaving(named, replace, owner.params.without(kept))

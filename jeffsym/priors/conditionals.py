@@ -11,6 +11,9 @@ from typing import NoReturn
 
 import sympy as sp
 
+from jeffsym.calculus.asymptotics import leading_term, limit
+from jeffsym.calculus.convergence import Verdict, converges
+from jeffsym.calculus.integration import integrate
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.errors import UndecidedError
 from jeffsym.notation.names import listed
@@ -74,9 +77,6 @@ def normalized(part: Conditional, region: Region) -> tuple[Conditional, list[Ste
 
 def _mass(part: Conditional, region: Region) -> sp.Expr | None:
     """The integral of the kernel; None if it is infinite."""
-    from jeffsym.calculus.convergence import Verdict, converges
-    from jeffsym.calculus.integration import integrate
-
     given = part.given(region)
     found = integrate(part.kernel, part.over, given)
     if found is not None and found.condition == sp.true:
@@ -110,9 +110,9 @@ def averaged(
             others = {s for other in later if other is not part for s in other.over}
             if steps or others & {*factor.free_symbols, *part.parents}:
                 _refuse(part, "its limit is entangled with that of other nuisance parameters")
-            mean, bounded = _escaping(factor, part, moving - set(part.over), region)
-            if part.parents & moving and not bounded:
-                _refuse(part, f"the mean of log({plain(factor)}) grows without bound")
+            mean, shapes = _escaping(factor, part, moving - set(part.over), region)
+            if part.parents & moving and not _is_unmoved(shapes, part, region):
+                _refuse(part, f"the mean of log({plain(factor)}) has no limit that was found")
             text = "The prior of {0} is improper. In the limit, and up to a constant,"
         shown = equation(Expected(sp.log(factor, evaluate=False)), sp.log(mean))
         steps.append(step("reference-average", text, part.over.symbols, show=[shown]))
@@ -121,9 +121,6 @@ def averaged(
 
 
 def _geometric_mean(factor: sp.Expr, part: Conditional, mass: sp.Expr, region: Region) -> sp.Expr:
-    from jeffsym.calculus.convergence import Verdict, converges
-    from jeffsym.calculus.integration import integrate
-
     given, logarithm = part.given(region), sp.log(factor)
     found = integrate(part.kernel * logarithm, part.over, given)
     if found is not None and found.condition == sp.true:
@@ -135,21 +132,19 @@ def _geometric_mean(factor: sp.Expr, part: Conditional, mass: sp.Expr, region: R
 
 def _escaping(
     expr: sp.Expr, part: Conditional, symbols: Iterable[sp.Symbol], region: Region
-) -> tuple[sp.Expr, bool]:
-    """How `expr` depends on `symbols` where the mass of `part` goes, and if it is bounded there."""
-    from jeffsym.calculus.asymptotics import leading_term
-
+) -> tuple[sp.Expr, dict[bool, sp.Expr]]:
+    """Where the mass of `part` goes: how `expr` depends on `symbols`, and its shape at each end."""
     if len(part.over) > 1 or not part.exact:
         _refuse(part, "it is improper, and the limit of its compact sets was not found")
     ((x, domain),) = part.over.items()
-    symbols, coefficients, bounded = tuple(symbols), [], True
+    symbols, coefficients, shapes = tuple(symbols), [], {}
     for upper in _divergent_ends(part, region):
         end = domain.high if upper else domain.low
         term = leading_term(expr, x, end, -1 if upper else 1, part.given(region))
         if term is None or term[1].has(*symbols) or end.has(*symbols, *part.parents):
             _refuse(part, f"the behavior as {x} tends to {plain(end)} does not factorize")
         coefficients.append(kernel_in(term[0], symbols, region))
-        bounded &= term[1] == 1
+        shapes[upper] = term[1]
     if kernel_in(coefficients[0] / coefficients[-1], symbols, region) != 1:
         raise UndecidedError(
             f"This reference prior depends on the compact sets: on whether those of {x} approach "
@@ -157,13 +152,30 @@ def _escaping(
             f"{plain(coefficients[0])} and the other {plain(coefficients[1])}. Choose another "
             "order or grouping, or bound that range."
         )
-    return coefficients[0], bounded
+    return coefficients[0], shapes
+
+
+def _is_unmoved(shapes: dict[bool, sp.Expr], part: Conditional, region: Region) -> bool:
+    """Whether the mean of log shape ceases to depend on the parents of `part`.
+
+    It does if the shape is constant. It also does if shape and kernel are like powers, at a single
+    end where the mass grows like a power: then all but a power-small share lies near the edge.
+    """
+    if set(shapes.values()) == {sp.S.One}:
+        return True
+    ((x, domain),), upper = part.over.items(), min(shapes)
+    end = domain.high if upper else domain.low
+    approach = (x, end, -1 if upper else 1, part.given(region))
+    distance = x if end.is_infinite else x - end
+    term = leading_term(part.kernel, *approach)
+    if len(shapes) > 1 or term is None:
+        return False
+    powers = [limit(distance * m.diff(x) / m, *approach) for m in (term[1], shapes[upper])]
+    return all(power is not None and power.is_Rational for power in powers) and powers[0] != -1
 
 
 def _divergent_ends(part: Conditional, region: Region) -> list[bool]:
     """For each end at which the kernel diverges, whether it is the upper one."""
-    from jeffsym.calculus.convergence import Verdict, converges
-
     ((x, domain),) = part.over.items()
     low, high = domain.low, domain.high
     inside = (

@@ -35,7 +35,11 @@ def read_groups(groups: Sequence[object], params: Region) -> tuple[list[Group], 
 def kernel_in(expr: sp.Expr, symbols: Iterable[sp.Symbol], region: Region) -> sp.Expr:
     """A nonnegative expression without its factors that are free of these symbols."""
     symbols = tuple(symbols)
-    return split_constant(expr, symbols, region)[1] if expr.has(*symbols) else sp.S.One
+    # A mean that has no closed form is one opaque factor: nothing cancels against it.
+    means = [f for f in sp.Mul.make_args(expr) if isinstance(f, sp.exp) and f.has(sp.Integral)]
+    rest = sp.Mul(*(factor for factor in sp.Mul.make_args(expr) if factor not in means))
+    kernel = split_constant(rest, symbols, region)[1] if rest.has(*symbols) else sp.S.One
+    return sp.Mul(kernel, *(mean for mean in means if mean.has(*symbols)))
 
 
 def as_prior(

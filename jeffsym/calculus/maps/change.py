@@ -117,8 +117,10 @@ def _chains(change: Change, equations: Equations, old: list[sp.Symbol]) -> Itera
         yield change
         return
     moves = [(name, x) for name, expr in equations.items() for x in old[::-1] if expr.has(x)]
-    # An equation in only one of the old variables must replace that one.
-    forced = [(name, x) for name, x in moves if len(equations[name].free_symbols & {*old}) == 1]
+    # There is no choice for a variable in only one equation, nor for an equation in only one.
+    names, symbols = [name for name, _ in moves], [x for _, x in moves]
+    forced = [move for move in moves if symbols.count(move[1]) == 1]
+    forced += [move for move in moves if names.count(move[0]) == 1]
     for name, x in forced[:1] or moves:
         checkpoint()
         if (moved := _one_step(change, name, equations[name], x)) is not None:

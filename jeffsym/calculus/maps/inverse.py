@@ -38,7 +38,7 @@ _BRANCHES: dict[type, Callable[[sp.Expr], list[sp.Expr]]] = {
     sp.erf: lambda u: [sp.erfinv(u)],
     sp.erfc: lambda u: [sp.erfcinv(u)],
     sp.erfinv: lambda u: [sp.erf(u)],
-    sp.erfcinv: lambda u: [sp.erfc(u)],
+    sp.erfcinv: lambda u: [2 * Phi(-sp.sqrt(2) * u)],
     Phi: lambda u: [-sp.sqrt(2) * sp.erfcinv(2 * u)],
 }
 

@@ -27,8 +27,10 @@ def guards(expr: sp.Expr) -> Iterator[tuple[sp.Expr, bool]]:
             yield sp.cos(node.args[0]), False
         elif isinstance(node, sp.cot):
             yield sp.sin(node.args[0]), False
-        elif isinstance(node, sp.asin | sp.acos | sp.atanh):
+        elif isinstance(node, sp.asin | sp.acos | sp.atanh | sp.erfinv):
             yield 1 - node.args[0] ** 2, True
+        elif isinstance(node, sp.erfcinv):
+            yield node.args[0] * (2 - node.args[0]), True
         elif isinstance(node, sp.acosh):
             yield node.args[0] - 1, True
 

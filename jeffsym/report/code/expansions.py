@@ -51,7 +51,14 @@ def _is_benign(total: sp.Expr) -> bool:
 
 
 def is_delicate(expr: sp.Expr) -> bool:
-    return bool(cancelling_sums(expr)) or expr.has(*_FRAGILE)
+    return bool(cancelling_sums(expr) or _inner_exponents(expr)) or expr.has(*_FRAGILE)
+
+
+def _inner_exponents(expr: sp.Expr) -> set[sp.Expr]:
+    """The z of each exp(z) whose underflow would empty a logarithm, as in log(1 - exp(-exp(z)))."""
+    terms = (term for total in expr.atoms(sp.Add) for term in total.args)
+    outer = expr.atoms(sp.log).union(*(term.atoms(sp.exp) for term in terms))
+    return {inner.exp for node in outer for inner in node.args[0].atoms(sp.exp)}
 
 
 def expansions(expr: sp.Expr, x: sp.Symbol, domain: Domain) -> list[Expansion]:
@@ -132,4 +139,5 @@ def _amplification(expr: sp.Expr, x: sp.Symbol, at: sp.Expr) -> float:
         for total in cancelling_sums(expr)
     ]
     sizes += [_size(node.args[-1], x, at) for node in expr.atoms(*_FRAGILE)]
+    sizes += [_size(abs(z) - z, x, at) for z in _inner_exponents(expr)]
     return min(max([1.0, *sizes]), 1 / _ROUNDING / 10)

@@ -77,7 +77,7 @@ class Language(ABC):
         if program.sample:
             remark = "Summed over the rows."
             parts.append(define("log_likelihood", remark, program.sample.loglik, stabilizer.value))
-        routines = [self._lowered(routine) for routine in stabilizer.routines]
+        routines = [self.lowered(routine) for routine in stabilizer.routines]
         return [*self._fallbacks.values(), *routines], parts
 
     @property
@@ -90,7 +90,19 @@ class Language(ABC):
         region = program.constants + program.params + self.data
         return self.data + region.needed_for(used).without([*program.params, *self.data])
 
-    def _lowered(self, routine: Routine) -> Routine:
+    def inside(self) -> sp.Basic:
+        """That the parameters lie in their region."""
+        bare = {symbol: self.names.bare(symbol) for symbol in self.program.params}
+        conditions = []
+        for symbol, domain in self.program.params.items():
+            x = bare[symbol]
+            conditions += [
+                domain.subs(bare).condition(x),
+                not domain.integer or sp.Eq(sp.floor(x), x),
+            ]
+        return sp.And(*conditions)
+
+    def lowered(self, routine: Routine) -> Routine:
         """With our own arithmetic in place of the functions that this target lacks."""
 
         def replacement(node: sp.Expr) -> sp.Expr:
@@ -107,10 +119,7 @@ class Language(ABC):
             whole = isinstance(node, sp.polygamma) and node.args[0].is_Integer
             return (whole or isinstance(node, op.LogPhi)) and node.func not in self.templates
 
-        routine.assignments = [
-            (s, e.replace(is_lacking, replacement)) for s, e in routine.assignments
-        ]
-        routine.result = routine.result.replace(is_lacking, replacement)
+        routine.rewrite(lambda expr: expr.replace(is_lacking, replacement))
         return routine
 
     @abstractmethod
@@ -119,7 +128,10 @@ class Language(ABC):
 
     def remarks(self, texts: Iterable[str]) -> list[str]:
         """Comment lines. No text can leave them, since every line break is removed."""
-        words = (" ".join(text.encode("ascii", "replace").decode().split()) for text in texts)
+        words = (
+            " ".join(op.unaccented(text).encode("ascii", "replace").decode().split())
+            for text in texts
+        )
         lines = [line for text in words for line in wrap(text.replace("\\", "/"), _WIDTH - 8)]
         return [f"{self.comment} {line}" for line in lines]
 

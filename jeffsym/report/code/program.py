@@ -1,6 +1,8 @@
 """What is exported, and the routines that every target prints."""
 
-from collections.abc import Iterable, Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -38,6 +40,10 @@ class Routine:
     remark: str
     assignments: list[tuple[sp.Symbol, sp.Expr]] = field(default_factory=list)
     result: sp.Expr = sp.S.Zero
+
+    def rewrite(self, change: Callable[[sp.Expr], sp.Expr]) -> None:
+        self.assignments = [(symbol, change(value)) for symbol, value in self.assignments]
+        self.result = change(self.result)
 
     def __call__(self, *values: sp.Expr) -> sp.Expr:
         return Call(sp.Symbol(self.name), *(values or self.arguments))
@@ -79,6 +85,10 @@ class Expm1(Operation):
 
 class LogExpit(Operation):
     pass
+
+
+class Softplus(Operation):
+    """log(1 + exp(x))."""
 
 
 class LogGamma(Operation):
@@ -137,6 +147,10 @@ def folded(head: type, parts: Sequence[sp.Expr]) -> sp.Expr:
     return parts[0] if len(parts) == 1 else head(parts[0], folded(head, parts[1:]))
 
 
+def unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
 class Identifiers:
     """Names that are valid in a target, and clash neither with its words nor with each other."""
 
@@ -152,6 +166,12 @@ class Identifiers:
             self._given[symbol] = self._free(symbol.name)
         return self._given[symbol]
 
+    def bare(self, symbol: sp.Symbol) -> sp.Symbol:
+        """A symbol with the same name, of whose sign SymPy knows nothing."""
+        twin = sp.Dummy(symbol.name, real=True)
+        self._given[twin] = self.of(symbol)
+        return twin
+
     def fresh(self, wanted: str) -> sp.Symbol:
         """A new symbol, which prints as its name."""
         symbol = sp.Dummy(self._free(wanted), real=True)
@@ -159,9 +179,7 @@ class Identifiers:
         return symbol
 
     def _free(self, wanted: str) -> str:
-        kept = "".join(
-            c if (c.isascii() and c.isalnum()) or c == "_" else f"u{ord(c):x}" for c in wanted
-        )
+        kept = re.sub(r"[^A-Za-z0-9_]", lambda found: f"u{ord(found[0]):x}", unaccented(wanted))
         stem = kept.strip("_") if kept.strip("_")[:1].isalpha() else f"x{kept.strip('_')}"
         name, number = stem, 1
         while name in self._taken:

@@ -46,16 +46,29 @@ def _common(module: str) -> dict[object, str]:
     names = {
         **{f: f.__name__ for f in (*SAME_NAME, sp.sign)},
         **{f: f"arc{f.__name__[1:]}" for f in INVERSES if f is not sp.atan2},
-        op.Log: "log", op.Exp: "exp", op.Log1p: "log1p", op.Expm1: "expm1", op.Total: "sum",
-        sp.Abs: "abs", sp.ceiling: "ceil", "sqrt": "sqrt",
+        op.Log: "log",
+        op.Exp: "exp",
+        op.Log1p: "log1p",
+        op.Expm1: "expm1",
+        op.Total: "sum",
+        sp.Abs: "abs",
+        sp.ceiling: "ceil",
+        "sqrt": "sqrt",
     }
     pairs = {op.Larger: "maximum", op.Smaller: "minimum", sp.atan2: "arctan2"}
     return {
         **{head: f"{module}.{name}({{0}})" for head, name in names.items()},
         **{head: f"{module}.{name}({{0}}, {{1}})" for head, name in pairs.items()},
         op.Where: f"{module}.where({{0}}, {{1}}, {{2}})",
-        sp.And: " & ", sp.Or: " | ", sp.Not: "(~({0}))", sp.true: "True", sp.false: "False",
-        sp.pi: "np.pi", sp.oo: "np.inf", -sp.oo: "-np.inf", sp.nan: "np.nan",
+        sp.And: " & ",
+        sp.Or: " | ",
+        sp.Not: "(~({0}))",
+        sp.true: "True",
+        sp.false: "False",
+        sp.pi: "np.pi",
+        sp.oo: "np.inf",
+        -sp.oo: "-np.inf",
+        sp.nan: "np.nan",
     }
 
 
@@ -87,7 +100,7 @@ class Python(Language):
         imports = [
             line
             for line in self.imports.splitlines()
-            if not line.startswith("from scipy") or f"{line.split()[-1]}." in code
+            if "import " not in line or f"{line.split()[-1]}." in code
         ]
         return "\n".join([*self.header(), *imports, "", "", code, ""])
 
@@ -161,13 +174,15 @@ class NumPy(Python):
 
     def entry_points(self, parts: list[Routine]) -> list[str]:
         total = " + ".join(self.code(part()) for part in parts)
-        inside = self.code(self.program.params.condition())
+        inside = self.inside()
         lines = [f"def log_density({self.signature()}):", *self.conversions()]
-        lines += [f"inside = {inside}", f"return np.where(inside, {total}, -np.inf)[()]"]
-        decorators = ['@np.errstate(all="ignore")']
+        if inside != sp.true:
+            lines.append(f"inside = {self.code(inside)}")
+            total = f"np.where(inside, {total}, -np.inf)[()]"
+        lines.append(f"return {total}")
         if self.vectors or self.program.kernel.has(sp.Integral, sp.Sum):
             lines.insert(1, "# Give one value of each parameter.")
-        return ["\n".join([*decorators, "\n    ".join(lines)])]
+        return ['@np.errstate(all="ignore")\n' + "\n    ".join(lines)]
 
 
 class PyMC(Python):
@@ -177,7 +192,7 @@ class PyMC(Python):
     floats = 'pt.as_tensor({0}).astype("float64")'
     templates: ClassVar[Mapping[object, str]] = {
         **_common("pt"),
-        op.LogExpit: "(-pt.softplus(-({0})))",
+        op.Softplus: "pt.softplus({0})",
         op.LogGamma: "pt.gammaln({0})",
         op.LogScaledI: "pt.log(pt.ive({0}, {1}))",
         op.LogScaledK: "pt.log(pt.kve({0}, {1}))",
@@ -185,6 +200,10 @@ class PyMC(Python):
         op.LogUpperShare: "pt.log(pt.gammaincc({0}, {1}))",
         **{f: f"pt.{f.__name__}({{0}})" for f in (sp.erf, sp.erfc, sp.erfcinv)},
     }
+
+    def lowered(self, routine: Routine) -> Routine:
+        routine.rewrite(lambda expr: expr.replace(op.LogExpit, lambda z: -op.Softplus(-z)))
+        return super().lowered(routine)
 
     def code(self, expr: sp.Basic, within: int = 0) -> str:
         if isinstance(expr, sp.Expr) and expr.is_number and not expr.is_Atom:

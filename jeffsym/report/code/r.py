@@ -56,14 +56,17 @@ class R(Language):
     )
     templates: ClassVar[Mapping[object, str]] = {
         **{f: f"{f.__name__}({{0}})" for f in (*SAME_NAME, *INVERSES, sp.sign)},
-        op.Log: "log({0})", op.Exp: "exp({0})", op.Log1p: "log1p({0})", op.Expm1: "expm1({0})",
-
-            "sqrt": "sqrt({0})",
-            sp.Abs: "abs({0})",
-            sp.ceiling: "ceiling({0})",
-            op.Total: "sum({0})"
-        ,
-        op.Larger: "pmax({0}, {1})", op.Smaller: "pmin({0}, {1})", sp.atan2: "atan2({0}, {1})",
+        op.Log: "log({0})",
+        op.Exp: "exp({0})",
+        op.Log1p: "log1p({0})",
+        op.Expm1: "expm1({0})",
+        "sqrt": "sqrt({0})",
+        sp.Abs: "abs({0})",
+        sp.ceiling: "ceiling({0})",
+        op.Total: "sum({0})",
+        op.Larger: "pmax({0}, {1})",
+        op.Smaller: "pmin({0}, {1})",
+        sp.atan2: "atan2({0}, {1})",
         op.Where: "where({0}, {1}, {2})",
         op.LogExpit: "plogis({0}, log.p = TRUE)",
         op.LogGamma: "lgamma({0})",
@@ -75,21 +78,30 @@ class R(Language):
         sp.polygamma: "psigamma({1}, {0})",
         sp.erf: "(sign({0}) * pchisq(2 * ({0})^2, 1))",
         sp.erfcinv: "(-qnorm(({0}) / 2) / sqrt(2))",
-        sp.And: " & ", sp.Or: " | ", sp.Not: "(!({0}))", sp.true: "TRUE", sp.false: "FALSE",
-        sp.pi: "base::pi", sp.oo: "Inf", -sp.oo: "-Inf", sp.nan: "NaN",
+        sp.And: " & ",
+        sp.Or: " | ",
+        sp.Not: "(!({0}))",
+        sp.true: "TRUE",
+        sp.false: "FALSE",
+        sp.pi: "base::pi",
+        sp.oo: "Inf",
+        -sp.oo: "-Inf",
+        sp.nan: "NaN",
     }
 
     def write(self) -> str:
         routines, parts = self.build()
         total = " + ".join(self.code(part()) for part in parts)
-        entry = [
-            f"log_density <- function({self.listed([*self.program.params, *self.inputs])}) {{",
-            f"  inside <- {self.code(self.program.params.condition())}",
-            "  if (!any(inside)) return(rep(-Inf, length(inside)))",
-            f"  where(inside, suppressWarnings({total}), -Inf)",
-            "}",
-        ]
-        body = "\n\n".join([*map(self._routine, routines), "\n".join(entry)])
+        lines, inside = [total], self.inside()
+        if inside != sp.true:
+            lines = [
+                f"inside <- {self.code(inside)}",
+                "if (!any(inside)) return(rep(-Inf, length(inside)))",
+                f"where(inside, suppressWarnings({total}), -Inf)",
+            ]
+        opening = f"log_density <- function({self.listed([*self.program.params, *self.inputs])}) {{"
+        entry = "\n  ".join([opening, *lines]) + "\n}"
+        body = "\n\n".join([*map(self._routine, routines), entry])
         columns = [
             "\n  ".join([f"{self.code(symbol)} <- c(", *self.numbers(column)]) + "\n)"
             for symbol, column in self.embedded.items()

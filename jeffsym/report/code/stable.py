@@ -141,24 +141,23 @@ class Stabilizer:
         terms = []
         for base, power in group:
             signs = possible_signs(base, self.region) - {0}
-            size = self._log_factor(-base if signs == {-1} else base, len(signs) == 1)
+            size = self._log_factor(base, min(signs) if len(signs) == 1 else 0)
             terms.append(self.value(power) * size)
         return sp.Add(*terms)
 
-    def _log_factor(self, base: sp.Expr, positive: bool) -> sp.Expr:
+    def _log_factor(self, base: sp.Expr, way: int) -> sp.Expr:
+        """`way` is the sign of `base`, or 0 if that is not known."""
         if base.is_Atom and base.is_number:
-            return sp.log(base) if base != 0 else -sp.oo
+            return sp.log(abs(base)) if base != 0 else -sp.oo
         if isinstance(base, sp.Piecewise):
             return self._branches(base, self.log)
         if isinstance(base, Gram):
             return self._log_gram(base)
         if base.func in _LOGARITHMS:
             return _LOGARITHMS[base.func](*map(self.value, base.args))
-        if base.is_Add and (size := self._log_sum(base, positive)) is not None:
+        if base.is_Add and (size := self._log_sum((way or 1) * base, bool(way))) is not None:
             return size
-        if base.is_Mul:
-            return self._log_directly(list(_powers(base, sp.S.One)))
-        return op.Log(self.value(base) if positive else abs(self.value(base)))
+        return op.Log(way * self.value(base) if way else abs(self.value(base)))
 
     def _log_sum(self, total: sp.Expr, positive: bool) -> sp.Expr | None:
         number, rest = total.as_coeff_Add()

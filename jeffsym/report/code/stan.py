@@ -53,9 +53,16 @@ class Stan(Language):
     )
     templates: ClassVar[Mapping[object, str]] = {
         **{f: f"{f.__name__}({{0}})" for f in (*SAME_NAME, *INVERSES, sp.erf, sp.erfc)},
-        op.Log: "log({0})", op.Exp: "exp({0})", op.Log1p: "log1p({0})", op.Expm1: "expm1({0})",
-        "sqrt": "sqrt({0})", sp.Abs: "abs({0})", sp.ceiling: "ceil({0})",
-        op.Larger: "fmax({0}, {1})", op.Smaller: "fmin({0}, {1})", sp.atan2: "atan2({0}, {1})",
+        op.Log: "log({0})",
+        op.Exp: "exp({0})",
+        op.Log1p: "log1p({0})",
+        op.Expm1: "expm1({0})",
+        "sqrt": "sqrt({0})",
+        sp.Abs: "abs({0})",
+        sp.ceiling: "ceil({0})",
+        op.Larger: "fmax({0}, {1})",
+        op.Smaller: "fmin({0}, {1})",
+        sp.atan2: "atan2({0}, {1})",
         op.Where: "({0} ? {1} : {2})",
         op.LogExpit: "log_inv_logit({0})",
         op.LogGamma: "lgamma({0})",
@@ -64,8 +71,14 @@ class Stan(Language):
         op.LogUpperShare: "log(gamma_q({0}, {1}))",
         sp.sign: "({0} > 0 ? 1.0 : {0} < 0 ? -1.0 : 0.0)",
         sp.erfcinv: "inv_erfc({0})",
-        sp.And: " && ", sp.Or: " || ", sp.Not: "(!({0}))", sp.true: "1", sp.false: "0",
-        sp.pi: "pi()", sp.oo: "positive_infinity()", -sp.oo: "negative_infinity()",
+        sp.And: " && ",
+        sp.Or: " || ",
+        sp.Not: "(!({0}))",
+        sp.true: "1",
+        sp.false: "0",
+        sp.pi: "pi()",
+        sp.oo: "positive_infinity()",
+        -sp.oo: "negative_infinity()",
         sp.nan: "not_a_number()",
     }
 
@@ -207,7 +220,8 @@ class Stan(Language):
         name, _, *others = value.args[0].args
         arguments = ", ".join(["x", *(f"theta[{k}]" for k in range(1, len(others) + 1))])
         return [
-            f"real {name}_1d(real x, real xc, array[] real theta, array[] real x_r, array[] int x_i) {{",
+            f"real {name}_1d(real x, real xc, array[] real theta,",
+            "    array[] real x_r, array[] int x_i) {",
             f"  return {name}({arguments});",
             "}",
         ]
@@ -222,7 +236,8 @@ class Stan(Language):
         if isinstance(expr, op.Quadrature):
             call, *ends = expr.args
             others = self.listed(call.args[2:]) or "0.0"
-            return f"integrate_1d({call.args[0]}_1d, {self.listed(ends)}, {{{others}}}, {{0.0}}, {{0}}, 1e-10)"
+            arrays = f"{{{others}}}, {{0.0}}, {{0}}"
+            return f"integrate_1d({call.args[0]}_1d, {self.listed(ends)}, {arrays}, 1e-10)"
         return super().function(expr)
 
     def dividend(self, text: str, factors: list[sp.Expr]) -> str:
