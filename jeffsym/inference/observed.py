@@ -1,12 +1,13 @@
 """The likelihood of observed rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from jeffsym.calculus.region import Region
+from jeffsym.calculus.region import Point, Region
 from jeffsym.densities.measure import Measure
 from jeffsym.errors import DataError
 from jeffsym.inference.reduction import completed_squares, reduce_sample
@@ -14,7 +15,7 @@ from jeffsym.inference.sample import Sample, read_sample
 from jeffsym.inference.separation import Separator, Term
 from jeffsym.inference.support import binding, narrowed, row_requirements
 from jeffsym.inference.survival import FLAG
-from jeffsym.inference.totals import Group, Totals
+from jeffsym.inference.totals import HANDFUL, Group, Totals
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.report.result import Result
 from jeffsym.steps import Label, Step, equation, step
@@ -57,6 +58,22 @@ class SampleLikelihood(Result):
 
 
 class _ObservedSums(Totals):
+    covariates: tuple[sp.Symbol, ...] = ()
+    parts: tuple["_ObservedSums", ...] = ()
+
+    def strata(self, mixed: sp.Expr) -> Iterator[tuple[Point, "_ObservedSums"]]:
+        covariates = [symbol for symbol in self.covariates if mixed.has(symbol)]
+        if not covariates or not mixed.has(*self.columns.keys() - set(covariates)):
+            return
+        values = self.group(sp.Tuple(*covariates))
+        if len(values) > HANDFUL or len(values) == self.length:
+            return
+        for at, (_, point) in enumerate(values.exact()):
+            same = [self.columns[s].floats == values.columns[s].floats[at] for s in covariates]
+            rows = Group(self.columns, None).only(np.all(same, axis=0))
+            self.parts += (_ObservedSums(rows.columns, len(rows), self.shared),)
+            yield point, self.parts[-1]
+
     def square(self, weight: sp.Expr, form: list[Term]) -> sp.Expr:
         return completed_squares(weight, form, self.total, lambda: self.rounded)
 
@@ -71,6 +88,7 @@ def likelihood_of(sample: Sample) -> SampleLikelihood:
     region = model.given + outcomes.support + dict.fromkeys(outcomes.flags, FLAG)
     separator = Separator(model.params, frozenset(columns), region)
     sums = _ObservedSums(columns, sample.length, shared)
+    sums.covariates = tuple(sample.varying)
     params, cut = _possible(sample)
     constant, kernel = reduce_sample(outcomes.loglik, separator, sums, shared, params)
     if kernel.has(sp.nan, sp.zoo) or kernel == 0:
@@ -87,14 +105,14 @@ def likelihood_of(sample: Sample) -> SampleLikelihood:
         replaced=tuple((s, value.xreplace(shared)) for s, value in model.replaced),
     )
     steps = [*sample.notes]
-    if sums.rounded:
+    if any(each.rounded for each in (sums, *sums.parts)):
         steps.append(step("rounded", "Sums that do not stay short are rounded to 15 digits."))
     if params != model.params.subs(shared):
         steps.append(
             step("support", "Every row must lie in the support, which leaves {0}.", params)
         )
     shown = equation(Label("L", "", *params), measure.kernel, relation="∝")
-    text = "Multiplied over {0} rows, the likelihood is"
+    text = "The likelihood of the {0} observations is"
     text = "The likelihood of the data is" if sample.length == 1 else text
     return SampleLikelihood(
         measure, (*steps, step("likelihood", text, sample.length, show=[shown]))

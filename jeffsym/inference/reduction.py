@@ -1,6 +1,7 @@
 """The likelihood of a sample, reduced to sufficient statistics as far as it goes."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 import sympy as sp
@@ -22,6 +23,9 @@ class Summing(Protocol):
 
     def row_sum(self, statistic: sp.Expr, mixed: sp.Expr) -> sp.Expr: ...
 
+    def strata(self, mixed: sp.Expr) -> Iterable[tuple[Point, "Summing"]]:
+        """Each value of the covariates in `mixed` with its rows, if there are few values."""
+
     def square(self, weight: sp.Expr, form: list[Term]) -> sp.Expr:
         """The sum of weight · (Σ coefficient · statistic)²."""
 
@@ -38,19 +42,47 @@ def reduce_sample(
     terms = separator.terms(loglik)
     # Known values go in last where they could only make a huge factorial of a constant term.
     free = [term for term in terms if term.coefficient == 1 and term.mixed == 1]
+    terms = [term for term in terms if term not in free]
     if shared:
-        rest = sp.Add(*(sp.Mul(*term) for term in terms if term not in free))
-        terms = free + separator.terms(rest.xreplace(shared))
+        terms = separator.terms(sp.Add(*(sp.Mul(*term) for term in terms)).xreplace(shared))
     product = Exponential(separator.params, region)
-    for coefficient, statistic, mixed in terms:
+    squares: dict[sp.Expr, list[sp.Expr]] = defaultdict(list)
+
+    def include(term: Term, rows: Summing) -> None:
+        number, statistic = _signed_content(term.statistic)
+        coefficient, mixed = number * term.coefficient, term.mixed
         if mixed == 1:
-            product.add(coefficient * sums.total(statistic))
+            product.add(coefficient * rows.total(statistic))
         elif form := separator.linear_form(mixed):
-            number, weight = statistic.as_coeff_Mul()
-            product.exponents[sp.E].append(sp.Mul(number, coefficient, sums.square(weight, form)))
+            squares[coefficient].append(rows.square(statistic, form))
+        elif strata := _strata(term, separator, rows):
+            for terms_there, rows_there in strata:
+                for each in terms_there:
+                    include(each, rows_there)
         else:
-            product.add(coefficient * sums.row_sum(statistic, mixed))
+            product.add(rows.row_sum(statistic, mixed), coefficient)
+
+    for term in terms + free:
+        include(term, sums)
+    product.exponents[sp.E] += [factor * sp.Add(*parts) for factor, parts in squares.items()]
     return _finished(product)
+
+
+def _signed_content(statistic: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    number, rest = statistic.as_content_primitive()
+    is_negated = all(term.could_extract_minus_sign() for term in sp.Add.make_args(rest))
+    return (-number, -rest) if is_negated else (number, rest)
+
+
+def _strata(term: Term, separator: Separator, sums: Summing) -> list[tuple[list[Term], Summing]]:
+    """Where few covariate values repeat, a term may reduce at each of them, as at each dose."""
+    found = []
+    for point, rows in sums.strata(term.mixed):
+        terms = separator.terms(sp.Mul(*term).xreplace(point))
+        if not all(each.mixed == 1 or separator.linear_form(each.mixed) for each in terms):
+            return []
+        found.append((terms, rows))
+    return found
 
 
 def times(kernel: sp.Expr, other: sp.Expr, params: Region, region: Region) -> Reduced:

@@ -17,9 +17,10 @@ from jeffsym.notation.columns import Table
 from jeffsym.notation.names import listed, suggestion
 from jeffsym.notation.tables import read_rows
 from jeffsym.notation.validation import require_inside, shared_values
-from jeffsym.steps import Step, step
+from jeffsym.steps import Step, equation, step
 
 _ROUNDING = 1e-9
+_SHOWN_ROWS = 15
 
 
 @dataclass(frozen=True)
@@ -67,17 +68,29 @@ def read_sample(model: Likelihood, observed: Any) -> Sample:
         if symbol.name in table.columns
     }
     require_shared(model, list(varying))
-    sample = Sample(model, outcomes, shared, varying, (*_notes(table), *outcomes.notes))
+    sample = Sample(model, outcomes, shared, varying, (*_notes(model, table), *outcomes.notes))
     return replace(sample, shared=shared | _size(sample))
 
 
-def _notes(table: Table) -> list[Step]:
+def _notes(model: Likelihood, table: Table) -> list[Step]:
     notes = []
+    if table.length <= _SHOWN_ROWS and not model.censored:
+        symbols = [s for s in model.data + model.constants if s.name in table.columns]
+        shown = tuple(equation(s, _entries(table, s.name)) for s in symbols)
+        notes.append(step("data", "The data are {0}.", shown))
     if table.unused:
         notes.append(step("unused-columns", "Columns not used: {0}.", listed(table.unused)))
+    if not model.censored and (marks := [n for n in table.unused if survival.is_status(n)]):
+        text = "The model has no censor=, so the column {0} is not used: every row is seen exactly."
+        notes.append(step("unused-status", text, marks[0]))
     if table.blank_rows:
         notes.append(step("blank-rows", "Blank rows passed over: {0}.", table.blank_rows))
     return notes
+
+
+def _entries(table: Table, name: str) -> sp.Basic:
+    values = [table.columns[name].value(position) for position in range(table.length)]
+    return values[0] if name in table.single or table.length == 1 else sp.Tuple(*values)
 
 
 def _require_columns(model: Likelihood, table: Table) -> None:

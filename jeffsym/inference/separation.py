@@ -60,7 +60,7 @@ def _factored(total: sp.Add, region: Region) -> sp.Expr:
     if is_linear or not (has_quotient or total.is_polynomial()):
         return total
     factored = tidy(total, region)
-    is_shorter = sp.count_ops(factored) <= sp.count_ops(total) + has_quotient
+    is_shorter = sp.count_ops(factored) <= sp.count_ops(total) * (1 + has_quotient)
     return factored if is_shorter and not factored.is_Add else total
 
 

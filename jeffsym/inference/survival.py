@@ -14,7 +14,7 @@ from jeffsym.errors import DataError
 from jeffsym.information.likelihood import Censoring, Likelihood
 from jeffsym.notation.columns import Table
 from jeffsym.notation.names import listed
-from jeffsym.notation.validation import require_inside
+from jeffsym.notation.validation import known_part, require_inside
 from jeffsym.steps import Step, equation, step
 
 NONNEGATIVE = Domain(sp.S.Zero, sp.oo, closed=(True, False))
@@ -35,6 +35,10 @@ class Outcomes(NamedTuple):
     unknown_limits: tuple[sp.Symbol, ...] = ()
     """The censoring limits that are not known for the rows that were seen exactly."""
     notes: tuple[Step, ...] = ()
+
+
+def is_status(heading: str) -> bool:
+    return heading.strip().lower() in _SEEN_IS
 
 
 def headings(model: Likelihood) -> list[str]:
@@ -93,7 +97,8 @@ def _status(model: Likelihood, table: Table, time: sp.Symbol) -> tuple[Table, Ma
     """The table with its time column named as in the model, and the rows marked as censored."""
     columns, free = dict(table.columns), headings(model)
     if "time" in free and "time" in columns:
-        columns.setdefault(time.name, columns["time"])
+        own = columns["time"]
+        columns.setdefault(time.name, Column(time.name, own.floats, own.exact))
     marks = [name for name in _SEEN_IS if name in free and name in columns]
     if len(marks) > 1:
         raise DataError(f"In {table.source}, {listed(marks)} each could be the status. Keep one.")
@@ -131,10 +136,14 @@ def _kinds(model: Likelihood, table: Table, hidden: Mask | None) -> list[Mask]:
     (time,) = model.data
     times = table.columns[time.name].floats
     values = {s: table.columns[s.name].floats for s in model.constants if s.name in table.columns}
+
+    def at_rows(limit: sp.Expr) -> NDArray[np.float64]:
+        return arrays.evaluate(known_part(limit, table, sp.oo), values)
+
     left, masks = np.ones(table.length, bool) if hidden is None else hidden, []
     for part in model.censored:
-        low = -np.inf if part.side == "left" else arrays.evaluate(part.low, values)
-        high = np.inf if part.side == "right" else arrays.evaluate(part.high, values)
+        low = -np.inf if part.side == "left" else at_rows(part.low)
+        high = np.inf if part.side == "right" else at_rows(part.high)
         slack = hidden is not None and model.data[time].integer  # y > c is recorded as c
         inside = (low - slack <= times) & (times <= high + slack)
         if hidden is not None and len(model.censored) == 1:
@@ -172,8 +181,8 @@ def _uncensored_support(model: Likelihood) -> Region:
 def _with_masks(model: Likelihood, table: Table, masks: list[Mask]) -> Outcomes:
     exact = ~np.any(masks, axis=0)
     flags = {s: Column(s.name, mask) for s, mask in zip(flag_symbols(model), masks, strict=True)}
-    text = "Of the {0} rows, {1} are seen exactly and {2} are censored."
-    counted = step("censored-rows", text, table.length, int(exact.sum()), int((~exact).sum()))
+    text = "Rows seen exactly: {0}. Rows censored: {1}."
+    counted = step("censored-rows", text, int(exact.sum()), int((~exact).sum()))
     loglik = row_loglik(model, [part.probability for part in model.censored])
     return Outcomes(loglik, table, _uncensored_support(model), flags, exact, notes=(counted,))
 

@@ -1,6 +1,6 @@
 """The likelihood of a sample that has not been seen yet, in terms of named statistics."""
 
-from itertools import count
+from itertools import count, starmap
 
 import sympy as sp
 
@@ -60,7 +60,7 @@ def symbolic_likelihood(model: Likelihood) -> SampleLikelihood:
     shown = equation(Label("L", "", *params), measure.kernel, relation="∝")
     steps = [step("likelihood", "The likelihood of the sample is", show=[shown])]
     if defined:
-        steps.append(step("statistics", "Here {0}.", tuple(equation(*pair) for pair in defined)))
+        steps.append(step("statistics", "The data enter through", show=starmap(equation, defined)))
     return SampleLikelihood(measure, tuple(steps))
 
 
@@ -100,6 +100,9 @@ class _EachRow:
 
     def row_sum(self, statistic: sp.Expr, mixed: sp.Expr) -> sp.Expr:
         return self.total(statistic * mixed)
+
+    def strata(self, mixed: sp.Expr) -> tuple[()]:
+        return ()
 
     def square(self, weight: sp.Expr, form: list[Term]) -> sp.Expr:
         return self.total(weight * _whole(form) ** 2)
@@ -150,12 +153,17 @@ class _Statistics:
             return self.size * statistic
         if own.is_Add:
             return shared * sp.Add(*map(self.total, own.args))
-        name = "Q" if own.is_Pow and own.exp == 2 else "T"
+        name = "Q" if own.is_Pow and own.exp == 2 else "L" if isinstance(own, sp.log) else "T"
+        name = f"n_{own}" if own in self.row and own not in self.model.data else name
         return shared * self._named(name, self._sum(own), self._range(own))
 
     def row_sum(self, statistic: sp.Expr, mixed: sp.Expr) -> sp.Expr:
         self.region += self.row
-        return self._sum(statistic * mixed)
+        shared, own = (statistic * mixed).as_independent(*self.row, as_Add=False)
+        return shared * self._sum(own)
+
+    def strata(self, mixed: sp.Expr) -> tuple[()]:
+        return ()
 
     def square(self, weight: sp.Expr, form: list[Term]) -> sp.Expr:
         center, own = sp.expand_mul(_whole(form)).as_independent(*self.row, as_Add=True)

@@ -93,18 +93,16 @@ class Totals:
 
     def row_sum(self, statistic: sp.Expr, mixed: sp.Expr) -> sp.Expr:
         """The sum of statistic · mixed over the rows, where `mixed` holds parameters too."""
-        number, statistic = statistic.xreplace(self.shared).as_content_primitive()
-        number, statistic = (-number, -statistic) if statistic.is_negative else (number, statistic)
         summand = statistic * mixed
         group = self._nonzero(self.group(summand), statistic)
         if len(group) <= HANDFUL:
-            return number * sp.Add(*(count * summand.xreplace(row) for count, row in group.exact()))
+            return sp.Add(*(count * summand.xreplace(row) for count, row in group.exact()))
         columns = group.columns
         constant = {s: c.value(0) for s, c in columns.items() if np.ptp(c.floats) == 0}
         summand = summand.xreplace(constant)
         if group.counts is not None:
             columns, summand = columns | {_COUNT: Column("count", group.counts)}, _COUNT * summand
-        return number * Rows(tuple(columns.items())).total(summand)
+        return Rows(tuple(columns.items())).total(summand)
 
     def group(self, expr: sp.Basic) -> Group:
         """The rows of the columns in `expr`, with equal rows merged where many are equal."""

@@ -34,10 +34,10 @@ def describe(likelihood: Likelihood) -> tuple[Step, ...]:
     for part in likelihood.censored:
         text = "An outcome between {0} and {1} is censored. That has the probability"
         steps.append(step("censored", text, part.low, part.high, show=[equation(part.probability)]))
-    steps.append(step("parameters", "Parameters: {0}.", likelihood.params))
-    if likelihood.constants:
-        steps.append(step("constants", "Constants: {0}.", likelihood.constants))
+    subject = "The parameter is {0}" if len(likelihood.params) == 1 else "The parameters are {0}"
+    text = subject + (", for known {1}." if likelihood.constants else ".")
+    steps.append(step("parameters", text, likelihood.params, likelihood.constants))
     if likelihood.known:
         known = tuple(s if s == value else equation(s, value) for s, value in likelihood.known)
-        steps.append(step("known", "Held known: {0}.", known))
+        steps.append(step("known", "The model holds {0} known.", known))
     return tuple(steps)

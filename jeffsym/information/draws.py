@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import sympy as sp
+from sympy.core.symbol import Str
 
 from jeffsym.calculus.region import POSITIVE, Domain, Region, declare
 from jeffsym.calculus.restriction import Requirement, membership
@@ -17,7 +18,7 @@ from jeffsym.notation.names import look_up, shown
 from jeffsym.notation.statements import Statement, Texts
 from jeffsym.notation.values import is_outside
 from jeffsym.report.text import plain
-from jeffsym.steps import Step, equation, step
+from jeffsym.steps import Label, Step, equation, step
 
 _LARGEST_MATRIX = 6
 _NARROW = ". Declare narrower domains in params= and constants=, or correct it."
@@ -98,13 +99,18 @@ def draw(
     loglik = loglik.replace(sp.log, _log_of_power)
     if loglik.has(sp.nan, sp.zoo):
         raise _refusal(statement, "the density is undefined at these arguments. Change one.")
-    keywords = tuple(
-        equation(sp.Symbol(name), sp.Tuple(*value) if isinstance(value, list) else sp.S(value))
-        for name, value in zip(statement.form.arguments, arguments, strict=True)
-    )
-    described = (support.symbols, family.name, keywords)
-    told = step("family", "The distribution of {0} is {1}, with {2}.", *described)
-    return Draw(loglik, support, tuple(implied), told)
+    return Draw(loglik, support, tuple(implied), _told(statement, support, arguments))
+
+
+def _told(statement: Statement, support: Region, arguments: list[Any]) -> Step:
+    """The statement, with keywords wherever books differ on what an argument is."""
+    names = list(statement.form.arguments)
+    values = [sp.Tuple(*v) if isinstance(v, list) else sp.S(v) for v in arguments]
+    if statement.family.forms and names not in (["p"], ["n", "p"], ["a", "b"]):
+        values = [sp.Tuple(Str(name), value) for name, value in zip(names, values, strict=True)]
+    outcome = support.symbols[0] if len(support) == 1 else sp.Tuple(*support)
+    drawn = equation(outcome, Label(statement.family.name, "", *values), relation="~")
+    return step("family", "The model has {0}.", drawn)
 
 
 def _log_of_power(argument: sp.Expr) -> sp.Expr:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -61,28 +62,39 @@ def _read_text(path: Path, wanted: Sequence[str]) -> Table:
     at, positions = _header(rows, wanted, str(path))
     header = rows[at]
 
-    def read(numbers: Iterable[int]) -> pl.DataFrame:
-        # The spare column catches a row with more entries than there are headings.
-        schema = {str(k): pl.Float64 if k in numbers else pl.String for k in range(len(header) + 1)}
+    def read(numbers: Iterable[int], ragged: bool = False) -> pl.DataFrame:
         return pl.read_csv(
             path,
-            has_header=False,
-            skip_lines=at + 1,
+            skip_lines=at,
             separator=separators[at],
             eol_char=ending,
-            schema=schema,
+            new_columns=[str(k) for k in range(len(header))],
+            schema_overrides=[
+                pl.Float64 if k in numbers else pl.String for k in range(len(header))
+            ],
             encoding="utf8-lossy",
-            truncate_ragged_lines=True,
-            raise_if_empty=False,
+            truncate_ragged_lines=ragged,
             glob=False,
         )
 
     try:
-        plain = separators[at] == "," or len(header) == 1
-        frame = read(positions.values() if plain else ())
+        # Beside any other separator, 1.234 may be a thousand and more: `_decimal_mark` decides.
+        frame = read(positions.values() if separators[at] == "," or len(header) == 1 else ())
     except pl.exceptions.ComputeError:
-        frame = read(())
+        _refuse_long_rows(path, at, separators[at], len(header))
+        frame = read((), ragged=True)
     return _table(frame, header, positions, at + 2, str(path), written=True)
+
+
+def _refuse_long_rows(path: Path, skipped: int, separator: str, width: int) -> None:
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        rows = csv.reader(islice(file, skipped, None), delimiter=separator)
+        for line, row in enumerate(rows, skipped + 1):
+            if any(cell.strip() for cell in row[width:]):
+                raise DataError(
+                    f"In {path}, row {line} has {len(row)} entries under {width} headings. Look "
+                    f"for a stray {separator!r}, such as a decimal comma without quotes."
+                )
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -138,18 +150,14 @@ def _table(
     blank_rows = int(lines[-1]) + 1 - first_line - frame.height if frame.height else 0
     unused = tuple(text for at, text in enumerate(header) if text and at not in positions.values())
     table = Table({}, frame.height, source, lines, unused, blank_rows=blank_rows)
-    _refuse_stray_rows(frame, header, table)
+    _refuse_summary_row(frame, header, table)
     series = {name: frame.to_series(at).alias(name) for name, at in positions.items()}
     texts = [column for column in series.values() if column.dtype == pl.String]
     mark = _decimal_mark(texts, frame, table) if written else "."
     return table._replace(columns={name: _numbers(s, mark, table) for name, s in series.items()})
 
 
-def _refuse_stray_rows(frame: pl.DataFrame, header: Sequence[str], table: Table) -> None:
-    spare = frame.to_series(-1)
-    if frame.width > len(header) and spare.null_count() < len(spare):
-        problem = "this row has more entries than there are headings. Look for a stray separator."
-        raise table.error(str(frame.width), spare.is_not_null().arg_true()[0], problem)
+def _refuse_summary_row(frame: pl.DataFrame, header: Sequence[str], table: Table) -> None:
     for heading, last in zip(header, frame.tail(1), strict=False):
         if last.dtype == pl.String and last.str.contains(_SUMMARY).any():
             problem = f"{shown(last[0])} looks like a summary of the rows. Remove or relabel it."

@@ -78,6 +78,8 @@ def parse_statements(text: str) -> list[Statement]:
 def _statement(text: str) -> Statement:
     sides = split(text, "~")
     call = _CALL.fullmatch(sides[-1])
+    if text.count("(") > text.count(")"):
+        raise ModelError("A bracket is never closed. Add ')'.")
     if len(sides) != 2 or not call:
         raise ModelError("A sampling statement reads name ~ Family(arguments), one to a line.")
     family = _family(call[1])

@@ -1,5 +1,6 @@
 """Checks the rows of a table against the declared domains."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,12 +32,21 @@ def require_inside(table: Table, region: Region, rows: NDArray[np.bool_] | None 
 
 
 def _checkable(domain: Domain, table: Table) -> Domain:
-    def known(end: sp.Expr) -> bool:
-        return all(s.name in table.columns for s in end.free_symbols)
+    return replace(
+        domain,
+        low=known_part(domain.low, table, -sp.oo),
+        high=known_part(domain.high, table, sp.oo),
+    )
 
-    low = domain.low if known(domain.low) else -sp.oo
-    high = domain.high if known(domain.high) else sp.oo
-    return Domain(low, high, domain.integer, domain.closed, domain.values)
+
+def known_part(end: sp.Expr, table: Table, otherwise: sp.Expr) -> sp.Expr:
+    """An end as far as the columns tell it: of Min(c, θ), that is c."""
+    if all(symbol.name in table.columns for symbol in end.free_symbols):
+        return end
+    if isinstance(end, sp.Min | sp.Max):
+        parts = {known_part(part, table, otherwise) for part in end.args} - {otherwise}
+        return end.func(*parts) if parts else otherwise
+    return otherwise
 
 
 def _suspects(floats: NDArray[np.float64], domain: Domain, table: Table) -> Any:
