@@ -6,7 +6,7 @@ polynomial factor, such as that of a moment, ride along.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
@@ -83,7 +83,11 @@ def _integrated(
     kernel = Problem(cut.outside * master.value * sp.Mul(*moments), rest.over, case)
     rest = kernel.with_kernel(_gathered(kernel))
     text = opening + (", finite exactly when {1}" if at_risk else "")
-    text += ". Up to bounded factors it leaves" if cut.polynomials else ". It leaves a multiple of"
+    text += (
+        ". Up to bounded factors it leaves"
+        if cut.polynomials or cut.powers
+        else ". It leaves a multiple of"
+    )
     found = settle(rest).after(shown(rest, "inner-integral", text, x, at_risk))
     return Outcome(condition & found.sufficient, condition & found.necessary, found.steps)
 
@@ -213,7 +217,7 @@ def _gaussian(problem: Problem, x: sp.Symbol) -> tuple[Slice, Master] | None:
 
 
 def _gamma_or_beta(problem: Problem, x: sp.Symbol) -> tuple[Slice, Master] | None:
-    if sum(varies(base, {x}) for base in problem.product.powers) > 4:
+    if sum(varies(base, {x}) for base in problem.product.powers) > 6:
         return None
     problem, x = _on_positive_axis(problem, x)
     cut = _sliced(problem, x, sp.log(x))
@@ -227,11 +231,13 @@ def _gamma_or_beta(problem: Problem, x: sp.Symbol) -> tuple[Slice, Master] | Non
     if found is None:
         return None
     cut.outside *= sp.exp(found.pop(sp.S.Zero, sp.S.Zero))
-    if len(found) == 1 and not cut.powers:
+    if len(found) == 1:
         ((power, rate),) = found.items()
         master = _gamma(shape, power, -rate, problem)
+        if master and cut.powers:
+            master = _with_regular_factors(master, power, cut, problem)
     elif len(cut.powers) == 1 and not found:
-        ((base, exponent),) = cut.powers.items()
+        base, exponent = cut.powers.popitem()
         master = _beta(shape, as_binomial(base, x), -exponent, problem)
     else:
         return None
@@ -265,6 +271,33 @@ def _gamma(shape: sp.Expr, power: sp.Expr, rate: sp.Expr, problem: Problem) -> M
     value = sp.gamma(order, evaluate=False) * rate**-order / problem.magnitude(power)
     center = (sp.log(order) - sp.log(rate)) / power
     return Master("a gamma", (order, rate), value, center, _log_variance(order) / power**2)
+
+
+def _with_regular_factors(
+    master: Master, power: sp.Expr, cut: Slice, problem: Problem
+) -> Master | None:
+    """Powers of positive sums of powers of x count at the typical x, if no end can outweigh it."""
+    order, rate = master.needs
+    least, value = order, master.value
+    for base, exponent in cut.powers.items():
+        terms = [as_monomial(t, cut.x) for t in sp.Add.make_args(summed(spread(base, {cut.x})))]
+        monomials = [monomial for monomial in terms if monomial]
+        rates = [exponent * k / power for _, k in monomials]
+        if (
+            len(monomials) < len(terms)
+            or not all(r.is_Rational for r in rates)
+            or not exponent.is_Rational
+        ):
+            return None
+        if {problem.weak_sign(a) for a, _ in monomials} not in ({1}, {-1}):
+            return None
+        least += min(rates)
+        value *= (
+            problem.magnitude(sp.Add(*(a * rate ** (-k / power) for a, k in monomials))) ** exponent
+        )
+    if problem.varies(order) or problem.signs(least) != {1} or problem.signs(order) != {1}:
+        return None
+    return replace(master, value=value)
 
 
 def _beta(

@@ -4,10 +4,11 @@ import sympy as sp
 
 from jeffsym.calculus.balls import enclose
 from jeffsym.calculus.cases import RELATIONS, Unknown
-from jeffsym.calculus.convergence.several.forms import KINKS, coefficients
+from jeffsym.calculus.convergence.several.forms import coefficients
 from jeffsym.calculus.convergence.several.problem import Problem
 from jeffsym.calculus.convergence.several.product import separated
-from jeffsym.calculus.region import Point
+from jeffsym.calculus.region import Point, Region
+from jeffsym.calculus.roots import sign_pattern
 
 Condition = sp.Basic
 
@@ -21,10 +22,20 @@ def positive_almost_everywhere(expr: sp.Expr, problem: Problem) -> Condition:
         return sp.Gt(expr, 0) if expr.free_symbols else sp.S(problem.case.sign(expr) > 0)
     constant, moving = separated(sp.factor_terms(expr), problem.variables)
     sign = problem.weak_sign(moving)
-    if sign and not moving.has(*KINKS) and problem.with_kernel(moving).is_somewhere_nonzero():
+    if (
+        sign
+        and not problem.may_be_flat(moving)
+        and problem.with_kernel(moving).is_somewhere_nonzero()
+    ):
         return positive_almost_everywhere(sign * constant, problem)
     if _is_somewhere_negative(expr, problem):
         return sp.false
+    if len(expr.free_symbols) == 1:
+        (x,) = expr.free_symbols
+        if not problem.over[x].free_symbols and not problem.over[x].discrete:
+            pattern = sign_pattern(expr, x, problem.over[x], Region())
+            if pattern is not None:
+                return sp.S(all(sign > 0 for _, _, sign in pattern))
     top, bottom = sp.together(expr).as_numer_denom()
     symbols = top.free_symbols & problem.variables
     if len(symbols) == 1 and problem.signs(bottom) in ({1}, {-1}):

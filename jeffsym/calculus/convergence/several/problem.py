@@ -177,7 +177,16 @@ class Problem:
     @property
     def may_vanish(self) -> bool:
         """The kernel may be zero on some open set, which an analytic one cannot be."""
-        return any(base.has(*KINKS) for base in self._doubtful)
+        return any(map(self.may_be_flat, self._doubtful))
+
+    def may_be_flat(self, expr: sp.Expr) -> bool:
+        if expr.is_Mul or isinstance(expr, sp.Abs):
+            return any(map(self.may_be_flat, expr.args))
+        if expr.is_Pow or (is_row_sum(expr) and self.weak_sign(expr)):
+            return self.may_be_flat(expr.args[0])
+        if expr.has(*KINKS) and expr.is_Add and {*map(self.weak_sign, expr.args)} in ({1}, {-1}):
+            return all(map(self.may_be_flat, expr.args))
+        return bool(expr.has(*KINKS))
 
     @cached_property
     def _doubtful(self) -> list[sp.Expr]:

@@ -17,34 +17,34 @@ SLICE_SHARE = 0.08
 
 
 def by_slices(problem: Problem, _: Settle) -> Iterator[Outcome]:
+    return (by_slice(problem, x) for x in problem.leaves)
+
+
+def by_slice(problem: Problem, x: sp.Symbol) -> Outcome:
     """By Tonelli's theorem, slices that diverge on a set of positive measure refute."""
     if problem.may_vanish or not problem.is_somewhere_nonzero():
-        return
-    for x in problem.leaves:
-        others, product = problem.over.without([x]), problem.product
-        kernel = problem.rebuilt(
-            {b: p for b, p in product.powers.items() if varies(b, {x}) or varies(p, {x})},
-            {part: c for part, c in product.terms.items() if varies(part, {x})},
-        )
-        try:
-            with timed(SLICE_SHARE):
-                found = converges(kernel, problem.over.only([x]), problem.case.region + others)
-        except OutOfTimeError:
-            checkpoint()
-            continue
-        where = _where(found.infinite_when, problem)
-        if where is not None:
-            text = "Hold {0} fixed. The integral over {1} diverges"
-            text += (
-                "." if found.infinite_when == sp.true else " when {2}, which has positive measure."
-            )
-            told = step(
-                "divergent-slices",
-                text + " By Tonelli's theorem the whole mass is then infinite.",
-                *(others.symbols, x, found.infinite_when),
-                substeps=found.steps,
-            )
-            yield Outcome(sp.false, sp.Not(where), (told,))
+        return Outcome()
+    others, product = problem.over.without([x]), problem.product
+    kernel = problem.rebuilt(
+        {b: p for b, p in product.powers.items() if varies(b, {x}) or varies(p, {x})},
+        {part: c for part, c in product.terms.items() if varies(part, {x})},
+    )
+    try:
+        with timed(SLICE_SHARE):
+            found = converges(kernel, problem.over.only([x]), problem.case.region + others)
+    except OutOfTimeError:
+        checkpoint()
+        return Outcome()
+    where = _where(found.infinite_when, problem)
+    if where is None:
+        return Outcome()
+    text = "Hold {0} fixed. The integral over {1} diverges"
+    text += "." if found.infinite_when == sp.true else " when {2}, which has positive measure."
+    text += " By Tonelli's theorem the whole mass is then infinite."
+    told = step(
+        "divergent-slices", text, others.symbols, x, found.infinite_when, substeps=found.steps
+    )
+    return Outcome(sp.false, sp.Not(where), (told,))
 
 
 def _where(infinite: sp.Basic, problem: Problem) -> sp.Basic | None:

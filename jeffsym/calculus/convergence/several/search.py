@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -10,19 +11,21 @@ from jeffsym.calculus.convergence import converges
 from jeffsym.calculus.convergence.several import (
     comparison,
     inner,
+    multinomial,
     refutation,
     splitting,
     substitution,
     ties,
 )
+from jeffsym.calculus.convergence.several.determinants import with_plain_determinants
 from jeffsym.calculus.convergence.several.newton import by_newton_polyhedron
 from jeffsym.calculus.convergence.several.problem import Move, Outcome, Problem
 from jeffsym.calculus.region import Region
 from jeffsym.steps import step
 from jeffsym.timing import checkpoint
 
-MOST_PROBLEMS = 300
-DEEPEST = 16
+MOST_NODES = 12_000
+"""The total size of the kernels that one search may look at."""
 
 FINAL: tuple[Move, ...] = (splitting.by_blocks, splitting.by_values)
 """Moves that leave nothing for the others to add."""
@@ -30,6 +33,7 @@ FINAL: tuple[Move, ...] = (splitting.by_blocks, splitting.by_values)
 MOVES: tuple[Move, ...] = (
     inner.by_inner_integral,
     ties.by_ties,
+    multinomial.by_stirling,
     by_newton_polyhedron,
     refutation.by_scale_symmetry,
     substitution.by_standardizing,
@@ -38,6 +42,7 @@ MOVES: tuple[Move, ...] = (
     refutation.by_slices,
     splitting.by_terms,
     substitution.by_straightening,
+    substitution.by_ratio,
     substitution.by_powers,
     splitting.by_cutting,
     splitting.by_writing_out,
@@ -49,23 +54,20 @@ class Search:
 
     def __init__(self) -> None:
         self._known: dict[tuple[sp.Expr, Region, sp.Basic], Outcome] = {}
-        self._depth = 0
+        self._spent = 0
 
-    def settle(self, problem: Problem) -> Outcome:
+    def settle(self, problem: Problem, limit: float = MOST_NODES) -> Outcome:
         checkpoint()
         key = problem.kernel, problem.over, problem.case.condition()
         if key not in self._known:
-            if len(self._known) >= MOST_PROBLEMS or self._depth >= DEEPEST:
+            if self._spent >= limit and len(problem.over) > 1:
                 return Outcome()
+            self._spent += 20 + sum(1 for _ in sp.preorder_traversal(problem.kernel))
             self._known[key] = Outcome()
-            self._depth += 1
-            try:
-                self._known[key] = self._argued(problem)
-            finally:
-                self._depth -= 1
+            self._known[key] = self._argued(with_plain_determinants(problem), limit)
         return self._known[key]
 
-    def _argued(self, problem: Problem) -> Outcome:
+    def _argued(self, problem: Problem, limit: float) -> Outcome:
         if problem.kernel.has(sp.zoo, sp.nan):
             raise Unknown("The kernel has no finite value.")
         if problem.product.vanishes(problem.case):
@@ -74,12 +76,14 @@ class Search:
             found = converges(problem.kernel, problem.over, problem.case.region)
             return Outcome(found.finite_when, sp.Not(found.infinite_when), found.steps)
         for move in FINAL:
-            for outcome in move(problem, self.settle):
+            for outcome in move(problem, partial(self.settle, limit=limit)):
                 return outcome
         known, notes = Outcome(), Outcome().steps
         for move in MOVES:
+            # No move may use up what the later ones need.
+            settle = partial(self.settle, limit=(self._spent + 2 * limit) / 3)
             with suppress(Unknown):
-                for outcome in move(problem, self.settle):
+                for outcome in move(problem, settle):
                     if outcome.is_decided(problem.case):
                         return replace(outcome, necessary=outcome.sufficient)
                     if outcome.is_open:

@@ -57,6 +57,21 @@ def by_straightening(problem: Problem, settle: Settle) -> Iterator[Outcome]:
                     return
 
 
+def by_ratio(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """Take a product of powers as the new variable, where the sums hold x only through it."""
+    for x in (x for x in problem.leaves if problem.over[x] == POSITIVE):
+        terms = (term for own in _inner_sums(problem) for term in own.args if term.has(x))
+        parts = {separated(term, problem.variables)[1] for term in terms}
+        monomial = as_monomial(next(iter(parts)), x) if len(parts) == 1 else None
+        if not monomial or not monomial[1].is_Rational or ROW in monomial[0].free_symbols:
+            continue
+        if problem.varies(monomial[0]) and problem.signs(monomial[0]) == {1}:
+            u = problem.fresh(POSITIVE)
+            changed = problem.substituted(x, (u / monomial[0]) ** (1 / monomial[1]), u, POSITIVE)
+            yield _settled(changed, settle, "straighten a ridge", (u, *parts))
+            return
+
+
 def _inner_sums(problem: Problem) -> Iterator[sp.Expr]:
     """The sums that stand under a power or in a function."""
     product = problem.product
@@ -108,13 +123,11 @@ def by_standardizing(problem: Problem, settle: Settle) -> Iterator[Outcome]:
 def _slope(problem: Problem, x: sp.Symbol) -> sp.Expr | None:
     """The function of other variables that multiplies x, or log x, in some predictor."""
     coordinate = x if problem.over[x] == REAL else sp.log(x)
-    for predictor in _predictors(problem):
-        for part in spread(predictor, problem.variables):
-            slope = part / coordinate
-            plain = not slope.has(x, ROW) and problem.varies(slope)
-            if plain and problem.signs(slope) == {1}:
-                return slope
-    return None
+    parts = (part for z in _predictors(problem) for part in spread(z, problem.variables))
+    slopes = [slope for part in parts if not (slope := part / coordinate).has(x, ROW)]
+    if sp.S.One in slopes:
+        return None
+    return next((slope for slope in slopes if problem.signs(slope) == {1}), None)
 
 
 def _predictors(problem: Problem) -> Iterator[sp.Expr]:

@@ -23,6 +23,7 @@ from jeffsym.calculus.convergence.several.newton.cones import (
 )
 from jeffsym.calculus.convergence.several.newton.constants import comparable
 from jeffsym.calculus.convergence.several.newton.gauge import Gauge
+from jeffsym.calculus.convergence.several.newton.level import level_faces
 from jeffsym.calculus.convergence.several.newton.orders import Along, Order, Value
 from jeffsym.calculus.convergence.several.newton.program import Program
 from jeffsym.calculus.convergence.several.newton.wording import Wording
@@ -86,11 +87,28 @@ def _by_edges(high: Order, tube: Order, space: Space, wording: Wording) -> Outco
     for ray, condition in escapes.items():
         if simplify_condition(condition, case.region) == sp.true:
             return Outcome.exactly(sp.false, wording.escape(ray, fan.along(ray).value(tube)))
+    if faces := level_faces(high, space):
+        enough = simplify_condition(sp.And(*(sp.S(e) < 0 for e in faces.values())), case.region)
+        if enough == sp.true or (high == tube and _is_linear_on_faces(high)):
+            return Outcome.exactly(enough, wording.level(faces, enough))
     necessary = sp.And(*(sp.Not(condition) for condition in escapes.values()))
     found = Outcome(*(simplify_condition(c, case.region) for c in (sufficient, necessary)))
     if found.is_decided(case):
         return Outcome.exactly(found.sufficient, wording.edges(rates, found.sufficient))
     return found.after(wording.unsettled(rays[0], found.sufficient))
+
+
+def _is_linear_on_faces(order: Order) -> bool:
+    """It is concave, so that it is level on a whole face if it is on the edges."""
+    return all(
+        key.kind == "slack"
+        or (
+            key.kind == "max"
+            and not any(part.nodes for part in key.parts)
+            and sp.S(weight).is_negative
+        )
+        for key, weight in order.nodes
+    )
 
 
 def _decays(value: Value) -> sp.Basic:

@@ -67,12 +67,12 @@ class Fan:
                 self.refine(part, linear=not (convex and key.kind in ("max", "basis")))
             if key.kind == "cliff":
                 for part in key.parts:
-                    self._rank((part, ZERO))
+                    self.rank((part, ZERO))
             elif key.kind == "max" and not convex:
-                self._rank(key.parts)
+                self.rank(key.parts)
         return self
 
-    def _rank(self, parts: Sequence[Order]) -> None:
+    def rank(self, parts: Sequence[Order]) -> None:
         """Cut until one of these orders, each linear on each cone, is the largest on each."""
         waiting, self.cones = self.cones, []
         while waiting:

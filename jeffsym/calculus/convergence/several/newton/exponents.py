@@ -9,7 +9,7 @@ import sympy as sp
 
 from jeffsym.calculus.convergence.several.data import Batch, as_row_sum
 from jeffsym.calculus.convergence.several.forms import over_one_denominator
-from jeffsym.calculus.convergence.several.newton.equivalents import LogFactorial, Ramp
+from jeffsym.calculus.convergence.several.newton.equivalents import Ramp
 from jeffsym.calculus.convergence.several.newton.orders import (
     VOID,
     ZERO,
@@ -83,8 +83,7 @@ class Exponential:
         return fixed, moving
 
     def size(self) -> Size:
-        gauge, terms = self.gauge, _multinomial_bound(self.product.terms, self.gauge)
-        rest = self._take_additive(terms)
+        gauge, rest = self.gauge, self._take_additive(self.product.terms)
         for combine in (_is_no_square, _is_no_ramp):
             if any(gauge.sign(part) * gauge.case.sign(c) >= 0 for part, c in rest.items()):
                 rest = self._take_additive(self._recombined(rest, combine))
@@ -194,20 +193,3 @@ def _is_no_ramp(part: sp.Expr) -> bool:
 def _is_no_square(part: sp.Expr) -> bool:
     return not any(f.is_Pow and f.exp.is_even and f.exp > 0 and not f.base.is_Symbol
                    for f in sp.Mul.make_args(part))  # fmt: skip
-
-
-def _multinomial_bound(terms: Terms, gauge: Gauge) -> Terms:
-    """With s = Σx and Σp < 1, the logarithm of s!·Π(p^x / x!) lies between two multiples of -s."""
-    factorials = {part.args[0]: c for part, c in terms.items() if isinstance(part, LogFactorial)}
-    for whole, times in factorials.items():
-        parts = sp.Add.make_args(whole)
-        if len(parts) > 1 and all(
-            factorials.get(x) == -times and x in terms and gauge.scales.get(x) == "log"
-            for x in parts
-        ):
-            share = sp.Add(*(sp.exp(terms[x] / times) for x in parts))
-            if times.is_positive and gauge.case.sign(share - 1) < 0:
-                used = {LogFactorial(x) for x in (whole, *parts)}
-                rest = {part: c for part, c in terms.items() if part not in used}
-                return rest | dict.fromkeys(parts, sp.S.NegativeOne)
-    return terms

@@ -191,6 +191,8 @@ class Gauge:
         return groups
 
     def _sum(self, expr: sp.Add) -> Size:
+        if (size := self._one_plus_power(expr)) is not None:
+            return size
         groups = self._by_sign(expr)
         sizes = [sum_of(groups[sign]) for sign in (1, -1) if groups[sign]] + groups[0]
         if len(sizes) < 2:
@@ -199,6 +201,19 @@ class Gauge:
         if self._independent(list(gathered(expr.args, self.variables))):
             return Size(size.high, VOID, size.high)
         return size
+
+    def _one_plus_power(self, expr: sp.Add) -> Size | None:
+        """1 + |h|^p, where h is piecewise linear up to a bounded term."""
+        parts = [part for part in gathered(expr.args, self.variables) if part != 1]
+        base, power = parts[0].as_base_exp()
+        if len(parts) > 1 or not (power.is_Rational and power > 0) or len(expr.args) != 2:
+            return None
+        if self.scales.get(base) == "log" or (base.is_Add and self.linear(base) is None):
+            return None
+        constant = expr.as_independent(*self.variables, as_Add=True)[0]
+        if self.case.sign(constant) and self._common_sign(expr) and (form := self.additive(base)):
+            return Size.exactly(slack(form) * power)
+        return None
 
     def _independent(self, parts: list[sp.Expr]) -> bool:
         """Distinct monomials, which cancel only on a set of measure zero."""

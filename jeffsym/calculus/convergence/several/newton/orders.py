@@ -147,7 +147,17 @@ ZERO, VOID = Order(), node("void")
 
 def largest(orders: Iterable[Order]) -> Order:
     kept = [order for order in dict.fromkeys(orders) if not _is_void(order)]
+    if ZERO in kept and any(map(_is_at_least_one, kept)):
+        kept.remove(ZERO)
     return node("max", *kept) if len(kept) > 1 else kept[0] if kept else VOID
+
+
+def _is_at_least_one(order: Order) -> bool:
+    """A product of positive powers of slacks."""
+    return bool(order.terms) and all(
+        isinstance(key, Node) and key.kind == "slack" and _sign(weight) > 0
+        for key, weight in order.terms.items()
+    )
 
 
 def smallest(orders: Iterable[Order]) -> Order:

@@ -8,7 +8,7 @@ from math import inf
 import sympy as sp
 
 from jeffsym.calculus.convergence.several.newton.charts import Chart
-from jeffsym.calculus.convergence.several.newton.orders import Ray, Value
+from jeffsym.calculus.convergence.several.newton.orders import Number, Ray, Value
 from jeffsym.calculus.convergence.several.problem import Problem
 from jeffsym.calculus.region import POSITIVE, declare
 from jeffsym.steps import Equation, Step, Table, equation, step
@@ -70,6 +70,16 @@ class Wording:
         table = Table(("direction", "mass per unit of log scale"), rows)
         shown = (table,) if len(rows) <= LONGEST_TABLE else ()
         return self._step("newton-polyhedron", text, sp.S(len(rows)), condition, show=shown)
+
+    def level(self, faces: Mapping[tuple[Ray, int], Number], condition: sp.Basic) -> Step:
+        verdicts = {sp.true: "finite.", sp.false: "infinite."}
+        text = (
+            f"{_PIECEWISE}. It rises nowhere, but is level on some cones. There the mass is finite "
+            "if and only if each of these powers of log {2} is negative. So the mass is "
+        ) + verdicts.get(condition, "finite if and only if {3}.")
+        rows = tuple((self._path(ray), sp.S(size), sp.S(e)) for (ray, size), e in faces.items())
+        table = Table(("direction", "dimension of the cone", "power"), rows)
+        return self._step("power-counting", text, condition, show=(table,))
 
     def no_escape(self, planes: int) -> Step:
         text = (
