@@ -8,13 +8,13 @@ import sympy as sp
 
 import jeffsym
 from jeffsym.derivation import Story
+from jeffsym.report.escape import markdown_text
 from jeffsym.report.files import write_atomically
-from jeffsym.report.latex import markdown_phrase
+from jeffsym.report.text import pretty
 from jeffsym.steps import Label
 
 HERE = Path(__file__).parent
-_LONGEST = 42
-"""The most nodes in a formula that the index shows."""
+_LONGEST = 76
 _REFUSALS = {"NotIdentifiedError": "singular", "NonRegularError": "none: not regular"}
 _INTRODUCTION = """# Derivations
 
@@ -44,7 +44,7 @@ def files(told: dict[str, Story]) -> dict[str, str]:
 
 def _row(name: str, story: Story) -> str:
     results = story.results
-    cells = [f"[{markdown_phrase(story.plan['title'])}]({name}.toml) ([LaTeX]({name}.tex))"]
+    cells = [f"[{markdown_text(story.plan['title'])}]({name}.toml) ([LaTeX]({name}.tex))"]
     if prior := results.get("jeffreys"):
         cells += [_information(results["information"]), _short(prior["kernel"]), prior["propriety"]]
     else:
@@ -56,12 +56,12 @@ def _information(matrix: sp.MatrixBase) -> str:
     if matrix.rows == 1:
         return _short(matrix[0])
     diagonal = Label("diag", "", *matrix.diagonal())
-    return _short(diagonal if matrix.is_diagonal() else sp.ImmutableMatrix(matrix))
+    return _short(diagonal if matrix.is_diagonal() else matrix)
 
 
 def _short(formula: sp.Basic) -> str:
-    long = len(list(sp.preorder_traversal(formula))) > _LONGEST
-    return "see the derivation" if long else markdown_phrase(formula)
+    text = pretty(formula)
+    return markdown_text(text) if len(text) <= _LONGEST else "see the derivation"
 
 
 if __name__ == "__main__":

@@ -171,7 +171,12 @@ class _Walk:
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> arb:
         value = self(base)
         if exponent.is_Integer:
-            power = value ** int(exponent)
+            if value.contains(0) and exponent > 0:
+                # FLINT's own power gives up on a ball around zero.
+                low, high = value.lower() ** int(exponent), value.upper() ** int(exponent)
+                power = low.union(high).union(0)
+            else:
+                power = value ** int(exponent)
             return power if exponent.p % 2 or power > 0 else power.nonnegative_part()
         power = self(exponent)
         if value > 0 or not (value >= 0 and power > 0):

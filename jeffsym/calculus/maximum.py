@@ -19,7 +19,7 @@ from jeffsym.timing import checkpoint
 END = 150.0
 """The coordinate that stands for an end of a variable's range."""
 
-_STEP = 0.03
+_STEP = 0.01
 _OFFSETS = np.array([-3, -2, -1, 1, 2, 3])
 _SIXTH_ORDER = np.array([-1, 9, -45, 45, -9, 1]) / 60
 _FOURTH_ORDER = np.array([0, 1, -8, 8, -1, 0]) / 12

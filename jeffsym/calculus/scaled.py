@@ -143,6 +143,8 @@ def _cancelled(x: Scaled, size: Any) -> Any:
 def exp(x: Scaled) -> Scaled:
     scale = x.plain
     error = np.abs(scale) * (x.error + EPSILON)
+    if largest(np.abs(scale)) < 200:
+        return Scaled(np.exp(scale), None, error + EPSILON)
     return _vanishing(Scaled(ONE.mantissa, scale, error), x.error < 0.5)
 
 

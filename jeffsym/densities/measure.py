@@ -23,6 +23,8 @@ class Measure:
     """Parameters held known, with their values, or with themselves where they are constants."""
     replaced: Pairs = ()
     """Parameters that a change of variable removed, in terms of the present ones."""
+    statistics: Pairs = ()
+    """For a sample without data: the constants that stand for sums over it, with those sums."""
     states: tuple[tuple[tuple[sp.Expr, ...], sp.Expr], ...] = ()
     """For a finite measure: each point, in the order of `params`, with its weight."""
     prior: "Measure | None" = None
@@ -34,6 +36,8 @@ class Measure:
     """A mean that is proved neither finite nor infinite is taken to be finite."""
     is_jeffreys: bool = False
     """constant × kernel is √det I."""
+    proportional: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    """Functions equal up to a constant factor. The prover may put the second for the first."""
     diagonal: Pairs = ()
     """For a Jeffreys prior: each parameter as first declared, with its own information."""
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
+from mpmath.libmp import prec_to_dps
 
 from jeffsym.densities.density import Density
 from jeffsym.errors import UndecidedError
@@ -38,7 +39,10 @@ def mass(density: Density) -> list[Step]:
         return []
     limits = [(x, domain.low, domain.high) for x, domain in measure.params.items()]
     whole = sp.Integral(measure.kernel, *reversed(limits))
-    shown = equation(whole, value, relation="≈" if value.has(sp.Float) else "=")
+    shown = equation(whole, value)
+    if value.has(sp.Float) and value.is_number:
+        digits = min(prec_to_dps(number._prec) for number in value.atoms(sp.Float))
+        shown = equation(whole, value.evalf(digits), relation="≈")
     return [step("mass", "The mass of its kernel is", show=[shown])]
 
 

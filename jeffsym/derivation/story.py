@@ -54,6 +54,8 @@ class Story:
         self._summary: list[Step] = []
         self._grounds: list[Step] = []
         """The steps that later results build on."""
+        self._updates: list[tuple[Step, ...]] = []
+        """The steps of each posterior before any transform or marginal."""
         self._title = ""
         self._steps: list[Step] = []
 
@@ -98,10 +100,10 @@ class Story:
     def _tell(self, steps: Iterable[Step]) -> None:
         self._steps += [each for each in steps if each not in self._steps]
 
-    def _continue(self, steps: tuple[Step, ...]) -> None:
+    def _continue(self, steps: tuple[Step, ...], told: tuple[Step, ...] = ()) -> None:
         """A result's steps begin with those of the results that it rests on: skip those."""
-        told = [place for place, each in enumerate(steps, 1) if each in self._grounds]
-        self._tell(steps[max(told, default=0) :])
+        places = [k for k, each in enumerate(steps, 1) if each in self._grounds or each in told]
+        self._tell(steps[max(places, default=0) :])
 
     def _conclude(
         self, result: Result, argue: bool = True, named: Mapping[Any, Any] | None = None
@@ -111,8 +113,8 @@ class Story:
         self._tell(headline)
         self._summary += headline
 
-    def _state(self, density: Density) -> None:
-        self._continue(density.steps)
+    def _state(self, density: Density, told: tuple[Step, ...] = ()) -> None:
+        self._continue(density.steps, told)
         self._tell(density_steps.remarks(density, self._steps))
         self._summary += density.headline()
         self.densities.append(density)
@@ -227,11 +229,13 @@ class Story:
             density = model.posterior(
                 observed, self.named_prior(entry.get("prior", "jeffreys"), model)
             )
+            repeated = density.steps[-1:] if density.steps in self._updates else ()
+            self._updates.append(density.steps)
             if "transform" in entry:
                 density = density.transform(entry["transform"], replace=entry.get("replace"))
             if "marginal" in entry:
                 density = density.marginal(*as_list(entry["marginal"]))
-            self._state(density)
+            self._state(density, repeated if density.steps != self._updates[-1] else ())
             found: dict[str, Any] = {}
             facts = self._judge(density)
             self._record("posteriors", entry, density, facts | {"summaries": found})

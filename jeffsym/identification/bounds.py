@@ -15,9 +15,11 @@ from jeffsym.identification.sets.intervals import outer_ends
 from jeffsym.identification.sets.problem import Problem, Question
 from jeffsym.identification.sets.ring import StuckError
 from jeffsym.information.likelihood import Likelihood
+from jeffsym.notation.columns import Table as Rows
 from jeffsym.notation.expressions import parse_condition, parse_expression
-from jeffsym.notation.names import listed, look_up, shown
-from jeffsym.notation.values import parse_point, parse_value
+from jeffsym.notation.names import listed
+from jeffsym.notation.tables import read_rows
+from jeffsym.notation.validation import require_inside, shared_values
 from jeffsym.report.result import Result
 from jeffsym.report.text import plain
 from jeffsym.steps import Step, Table, equation, step
@@ -41,9 +43,9 @@ class Bounds(Result):
     """The symbols of the shares in formulas."""
 
     def headline(self) -> tuple[Step, ...]:
-        text = "These bounds are sharp."
+        text = "The sharp bounds are"
         if not self.sharp:
-            text = "These bounds hold, but they are not shown to be sharp."
+            text = "These bounds hold, but they are not shown to be sharp:"
         shown = [equation(self.lower, self.target, self.upper, relation="≤")]
         steps = [step("bounds", text, show=shown)]
         if self.symbols and self.sharp:
@@ -64,9 +66,9 @@ def bounds(
     symbols = share_symbols(likelihood)
     found = _as_formulas(question) if observed is None else _as_numbers(question, symbols)
     rows = tuple(zip(symbols, question.cells, question.shares, strict=True))
-    table = Table(("Cell", "Probability", "Share"), rows)
+    table = Table(("cell", "probability", "share"), rows)
     text = "The identified set holds the parameters at which each probability equals its share"
-    text += ", and {0}." if question.constraints else "."
+    text += ", and {0}:" if question.constraints else ":"
     values = [question.constraints] * bool(question.constraints)
     opening = step("identified-set", text, *values, show=[table])
     return replace(found, reasons=(opening, *found.reasons))
@@ -110,37 +112,34 @@ def _read(
     likelihood: Likelihood, observed: Any, constants: Region
 ) -> tuple[tuple[sp.Expr, ...], dict[sp.Symbol, sp.Expr]]:
     """The share of each cell within its group, and the values of the constants."""
-    if not isinstance(observed, Mapping):
-        raise DataError(f"{shown(observed)} must map the cell names to counts or shares.")
-    known = likelihood.constants.by_name | likelihood.data.by_name
-    given = {look_up(k, known, "cells and constants", DataError): v for k, v in observed.items()}
-    if missing := [symbol for symbol in likelihood.data + constants if symbol not in given]:
-        raise DataError(f"No value was given for {listed(missing)}. Add it to the observations.")
+    table = read_rows(observed, likelihood.data.by_name | likelihood.constants.by_name)
+    if missing := [s for s in likelihood.data + constants if s.name not in table.columns]:
+        unused = f" The names {listed(table.unused)} are not used." * bool(table.unused)
+        raise DataError(f"No value was given for {listed(missing)}.{unused} Add each one.")
     shares: list[sp.Expr] = []
     for group in likelihood.groups:
-        counts = [_count(cell, given[cell]) for cell, _ in group]
+        counts = [_total(table, cell.name) for cell, _ in group]
         if (total := sum(counts)) == 0:
             cells = listed(cell for cell, _ in group)
             raise DataError(f"The cells {cells} are all zero. Observe some, or drop this group.")
         shares += [count / total for count in counts]
-    return tuple(shares), parse_point({s.name: given[s] for s in constants}, constants)
+    require_inside(table, constants)
+    point = shared_values(table, constants)
+    if varying := constants.without(point):
+        raise DataError(
+            f"{listed(varying)} differs between rows. Declare one table for each value."
+        )
+    return tuple(shares), point
 
 
-def _count(cell: sp.Symbol, value: Any) -> sp.Expr:
-    try:
-        count = parse_value(value)
-    except ModelError as error:
-        raise DataError(f"In the cell {cell}: {error}") from None
-    if count < 0:
-        raise DataError(f"The cell {cell} = {plain(count)} is negative. Give a count or a share.")
-    return count
+def _total(table: Rows, name: str) -> sp.Expr:
+    column = table.columns[name]
+    if not (column.floats >= 0).all():
+        raise DataError(f"The cell {name} is negative or blank. Give it a count or a share.")
+    return sp.Add(*map(column.value, range(table.length)))
 
 
-_ELIMINATED = step(
-    "eliminate",
-    "Solving these equations and pairing each lower limit of a parameter with each upper limit "
-    "removes the parameters, in exact arithmetic. What remains is the set of the target's values.",
-)
+_ELIMINATED = step("eliminate", "Eliminating the parameters exactly leaves the target's range.")
 _ENCLOSED = step(
     "branch-and-prune",
     "Exact elimination does not reach this problem. Interval arithmetic discards the boxes of "

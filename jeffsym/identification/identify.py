@@ -33,7 +33,8 @@ class Identification(Result):
         self._observables = Observables(likelihood)
         self._regions = survey(self._observables, [])
         self._sites = [site for sites in self._regions.values() for site in sites]
-        self.rank: int = max(site.rank for site in self._sites)
+        self.best_site = max(self._sites, key=lambda site: site.rank)
+        self.rank: int = self.best_site.rank
         """The number of independent functions that are identified; with branches, the most."""
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -144,8 +145,8 @@ class Identification(Result):
     def _rank_steps(self) -> list[Step]:
         steps = [step("rank", "The rank is {0} of {1}.", self.rank, len(self.params))]
         if len(set(self.regions.values())) > 1:
-            table = Table(("Where", "Rank"), tuple(self.regions.items()))
-            steps.append(step("rank-by-region", "That is the highest on any branch.", show=[table]))
+            table = Table(("where", "rank"), tuple(self.regions.items()))
+            steps.append(step("rank-by-region", "That is the highest on any branch:", show=[table]))
         return steps + self._small_constants()
 
     def _small_constants(self) -> list[Step]:
@@ -169,8 +170,8 @@ class Identification(Result):
                 return step("rank-proved", text)
         elif not any(site.main.bits for site in self._sites):
             text = (
-                "The arithmetic was exact, modulo large primes at random points, so the rank is at "
-                "least this. The chance that it is higher is below {0}."
+                "It was computed exactly, in modular arithmetic at random points. The chance that "
+                "the true rank is higher is below {0}."
             )
             return step("rank-exact", text, sp.Pow(10, self._error_exponent(), evaluate=False))
         if any(site.main.integrated for site in self._sites):
@@ -202,17 +203,17 @@ class Identification(Result):
             return [step("locally-identified", text)]
         steps = [step("not-identified", "The data do not identify {0}.", self.unidentified)]
         if self.combinations:
-            text = "Locally they identify {0}, and the functions of these."
+            text = "Locally, they identify exactly the functions of {0}."
             steps.append(step("combinations", text, self.combinations))
         if self.flat_directions:
             rows = [
                 (s, *(each.get(s.name, sp.S.Zero) for each in self.flat_directions))
                 for s in self.unidentified
             ]
-            header = ("Parameter", *(f"Direction {i + 1}" for i in range(len(rows[0]) - 1)))
-            text = "The distribution stays the same when the parameters move at these rates"
+            header = ("parameter", *(f"direction {i + 1}" for i in range(len(rows[0]) - 1)))
+            text = "The likelihood is flat in these directions"
             at = () if self.directions_at is None else (self.directions_at,)
-            text += ", from the point {0}." if at else "."
+            text += ", from the point {0}:" if at else ":"
             steps.append(step("flat-directions", text, *at, show=[Table(header, tuple(rows))]))
         return steps
 
@@ -222,8 +223,8 @@ class Identification(Result):
             text = "A search found no two such points. That does not prove global identification."
             return step("no-twins-found", text)
         rows = tuple((s, pair[0][s.name], pair[1][s.name]) for s in self.params)
-        text = "These two points do, so the model is not identified globally."
-        return step("twins", text, show=[Table(("Parameter", "One point", "Its twin"), rows)])
+        text = "It is not identified globally, since these two points have one distribution:"
+        return step("twins", text, show=[Table(("parameter", "one point", "its twin"), rows)])
 
 
 def _degrees(expr: sp.Expr, seen: dict[sp.Basic, tuple[int, int]]) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """The Jacobian of the observables at a point, and the points that stand for a whole model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import count
@@ -81,6 +82,16 @@ class Site:
             except (NotRationalError, ZeroDivisionError):
                 pass
         return self.in_balls(lambda at: at.space.annihilates(at.gradient(expr)))
+
+    def pins(self, symbols: Sequence[sp.Symbol]) -> bool:
+        """Whether each of these parameters, held known, removes one more flat direction."""
+
+        def ask(at: Linearized) -> bool:
+            space = copy(at.space)
+            space.vectors = {free: dict(vector) for free, vector in space.vectors.items()}
+            return all(space.absorb(at.gradient(symbol)) for symbol in symbols)
+
+        return ask(self._exact) if self._exact else self.in_balls(ask)
 
     @cached_property
     def _exact(self) -> Linearized | None:

@@ -103,7 +103,8 @@ def _not_normalized(model: Blocks) -> str:
     masses = [block.log_mass for block in model.blocks if block.log_mass is not None]
     if len(masses) == len(model.blocks):
         mass = algebra.express_exp(algebra.total(masses))
-        fault = f"is {plain(mass)}, which depends on {listed(likelihood.params.only(mass.free_symbols))}"
+        names = listed(likelihood.params.only(mass.free_symbols))
+        fault = f"is {plain(mass)}, which depends on {names}"
     else:
         fault = f"is infinite somewhere, or depends on {listed(likelihood.params)}"
     return (

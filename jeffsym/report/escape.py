@@ -45,10 +45,10 @@ MATH |= {
 }
 _TEXT = {letter: f"\\{letter}" for letter in "%&#_{}"}
 _TEXT |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_TEXT |= {"$": r"\(\$\)", "<": r"\(<\)", ">": r"\(>\)", "|": r"\(|\)", "[": "{[}", "*": "{*}"}
+_TEXT |= {"$": r"$\$$", "<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "*": "{*}"}
 _TEXT |= {'"': "''", "“": "``", "”": "''", "‘": "`", "’": "'", "`": "{`}", "–": "--", "—": "---"}
 _TEXT |= {"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "œ": r"\oe{}", "ł": r"\l{}"}
-_TEXT |= {"ᵀ": r"\(^\top\)", "\u0304": ""}
+_TEXT |= {"ᵀ": r"$^\top$", "\u0304": ""}
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
                     "`'^~=u.\"rHvc", strict=True))  # fmt: skip
 
@@ -57,7 +57,8 @@ def latex_text(text: str) -> str:
     """ASCII that any pdflatex prints as this text, and can break however long its words are."""
     text = unicodedata.normalize("NFC", re.sub(r"\s+", " ", text))
     chunks = re.sub(r"(\S{12})(?=\S{8})", "\\1\n", text).split("\n")
-    return r"\allowbreak{}".join("".join(map(_latex_letter, chunk)) for chunk in chunks)
+    code = r"\allowbreak{}".join("".join(map(_latex_letter, chunk)) for chunk in chunks)
+    return re.sub(r"\$-\$(\d+)", r"$-\1$", code)
 
 
 def _latex_letter(letter: str) -> str:
@@ -66,7 +67,7 @@ def _latex_letter(letter: str) -> str:
     if letter.isascii():
         return letter if letter.isprintable() else ""
     if letter in MATH:
-        return f"\\({MATH[letter]}\\)"
+        return f"${MATH[letter]}$"
     base, *marks = list(unicodedata.normalize("NFKD", letter))
     form = unicodedata.decomposition(letter).partition(" ")[0]
     if form in ("<sub>", "<super>"):

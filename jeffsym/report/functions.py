@@ -21,7 +21,7 @@ _BESSEL = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y"}
 _WORDS = {"Min": "min", "Max": "max", "Not": "not", "atan": "arctan", "asin": "arcsin"}
 _WORDS |= {"acos": "arccos", "sign": "sgn", "Determinant": "det", "LambertW": "W"}
 _BARS = {"Abs": "||", "floor": "⌊⌋", "ceiling": "⌈⌉"}
-_WITHOUT_BRACKETS = {"log", "sin", "cos", "tan", "sinh", "cosh", "tanh"}
+_POWER_ON_NAME = {"log", "sin", "cos", "tan", "sinh", "cosh", "tanh"}
 _OTHER_LABELS = {"π": ("p", "g", "h"), "I": ("ℐ", "Info"), "ℓ": ("loglik",), "L": ("ℒ",)}
 
 
@@ -93,11 +93,12 @@ def _function(layout: "Layout", name: str, arguments: tuple[sp.Expr, ...]) -> Bo
         head = dialect.name(Name(_GLYPHS[name]))
     else:
         head = dialect.word(_WORDS.get(name, name))
-    if name in _WITHOUT_BRACKETS and dialect.typeset:
-        argument = layout(arguments[0])
-        if arrange.is_letter(arguments[0]) or (arguments[0].is_Integer and arguments[0] > 0):
-            return dialect.applied(head, argument)
-        return dialect.call(head, [argument])
+    if (
+        name == "log"
+        and dialect.typeset
+        and (argument := layout(arguments[0])).binding == Binding.ATOM
+    ):
+        return dialect.applied(head, argument)
     boxes = [layout(argument) for argument in arguments]
     if name in ("gamma", "beta", "polygamma") and all(a.count_ops() < 4 for a in arguments):
         boxes = [layout.small.exponent(argument) for argument in arguments]
@@ -107,7 +108,7 @@ def _function(layout: "Layout", name: str, arguments: tuple[sp.Expr, ...]) -> Bo
 def raised(layout: "Layout", call: sp.Expr, power: sp.Expr) -> Box | None:
     """log²(x), since log(x)² could be read as log(x²)."""
     name, dialect = type(call).__name__, layout.dialect
-    if name not in _WITHOUT_BRACKETS or dialect.as_typed:
+    if name not in _POWER_ON_NAME or dialect.as_typed:
         return None
     head = dialect.scripts(dialect.word(name), above=layout.small(power))
     return dialect.call(head, [layout(call.args[0])]).bound(Binding.POWER)

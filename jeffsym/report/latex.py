@@ -11,12 +11,15 @@ from jeffsym.report.escape import latex_text, markdown_text
 from jeffsym.report.page import Page, Section
 from jeffsym.report.tex import TeX, text_width, tidied
 from jeffsym.report.values import normalized
-from jeffsym.steps import Equation, step
+from jeffsym.steps import Equation, Step
 
 _FRAGMENT_EMS = 32.5
 """The plain article class has lines of 34.5 em at 10 pt and 33 em at 12 pt."""
 _STANDALONE_EMS = 40.0
+_AROUND_BLOCK_EMS = 9.0
+"""Room for the indent, sign and brackets around a fraction or root that fills a line."""
 _TABLE_ROWS = 30
+_SIGN_BETWEEN = re.compile(r"\$ (?:\$([<>]|\\(?:to|le|ge|ne|in|approx))\$|(=)) \$")
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=1in]{geometry}
 \usepackage{amsmath}
@@ -40,31 +43,32 @@ def as_markdown(title: str, sections: Sequence[Section], full: bool) -> str:
     return "\n\n".join([*heading, *_Markdown(sections, _STANDALONE_EMS).blocks(full)]) + "\n"
 
 
-def markdown_phrase(value: Any) -> str:
-    """Text or one formula, to stand in a line or a table of Markdown."""
-    page = _Markdown([Section("", (step("phrase", "{0}", value),))], _STANDALONE_EMS)
-    return page.formula(page.layout(value)) if hasattr(value, "shape") else page.phrase(value)
-
-
 class _Latex(Page):
     indent = 2.5
     continued = r" \qquad "
 
     def __init__(self, sections: Sequence[Section], limit: float) -> None:
-        super().__init__(sections, TeX(limit * 2 / 3), limit)
+        super().__init__(sections, TeX(limit - _AROUND_BLOCK_EMS), limit)
 
     def fits(self, side: Any) -> bool:
         """It fits a line, with no root or fraction so long that it had to be spelled out."""
         unlimited = type(self.layout)(TeX(inf), self.layout.names)
         box = unlimited(side)
-        return super().fits(side) and max(p.width for p in box.pieces) <= self.limit * 2 / 3
+        return (
+            super().fits(side)
+            and max(p.width for p in box.pieces) <= self.limit - _AROUND_BLOCK_EMS
+        )
 
     def words(self, text: str) -> str:
         return latex_text(text)
 
+    def sentence(self, each: Step) -> str:
+        """A sign in the wording joins the formulas on its two sides."""
+        return _SIGN_BETWEEN.sub(lambda m: f" {m[1] or m[2]} ", super().sentence(each))
+
     def formula(self, box: Box) -> str:
         long = box.width > self.limit / 3
-        codes = (r"\allowbreak " * (long and p.cost < inf and p.code.strip() in ("", r"\,", "/"))
+        codes = (r"\allowbreak " * (long and p.cost < inf and p.code.strip() in ("", r"\,", r"\;", "/"))
                  + p.code for p in box.pieces)  # fmt: skip
         return f"${tidied(''.join(codes))}$"
 
@@ -95,11 +99,12 @@ class _Latex(Page):
         cell = normalized(cell)
         if isinstance(cell, tuple):
             return 1.2 + sum(self.cell_width(item) - 0.5 for item in cell)
-        return 1.2 + (text_width(cell) if isinstance(cell, str) else self.layout.small(cell).width)
+        width = text_width(cell) if isinstance(cell, str) else self.layout.small(cell).width
+        return 1.2 + 0.94 * width
 
     def grid(self, rows: list[list[str]]) -> str:
         header, *body = (" & ".join(row) + r" \\" for row in rows)
-        opening = r"\begin{center}\renewcommand{\arraystretch}{1.25}"
+        opening = r"\begin{center}\small\renewcommand{\arraystretch}{1.25}"
         return "\n".join(
             line
             for start in range(0, len(body) or 1, _TABLE_ROWS)
@@ -115,11 +120,11 @@ class _Latex(Page):
 
 def _protected(code: str) -> str:
     """The same formula without the characters that Markdown would take for its own."""
-    code = re.sub(r"(?<!\\)\\([,{}])", lambda m: _SPELLED_OUT[m[1]], code)
+    code = re.sub(r"(?<!\\)\\([,;{}])", lambda m: _SPELLED_OUT[m[1]], code)
     return re.sub(r"([})])_", r"\1 _ ", code).replace("*", r"\ast ").strip()
 
 
-_SPELLED_OUT = {",": r"\thinspace ", "{": r"\lbrace ", "}": r"\rbrace "}
+_SPELLED_OUT = {",": r"\thinspace ", ";": r"\enspace ", "{": r"\lbrace ", "}": r"\rbrace "}
 
 
 class _Markdown(_Latex):

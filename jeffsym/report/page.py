@@ -78,7 +78,7 @@ class Page:
 
     def _steps(self, steps: Iterable[Step], full: bool, depth: int = 0) -> Iterator[str]:
         sentences: list[str] = []
-        for each in steps:
+        for each in map(self._inlined, steps):
             sentences += [self.sentence(each)] if each.text else []
             after = [*self._displays(each)]
             after += self._steps(self._abbreviations.designs(replace(each, substeps=())), full)
@@ -90,6 +90,15 @@ class Page:
                 sentences = []
         if sentences:
             yield self.paragraph(sentences)
+
+    def _inlined(self, each: Step) -> Step:
+        """A short formula that merely ends the sentence needs no line of its own."""
+        match each.displays:
+            case [Equation(sides=[sp.Expr() as formula])] if each.text[-1:].isalpha():
+                if self.layout.small(formula).width < self.limit / 8:
+                    text = f"{each.text} {{{len(each.values)}}}."
+                    return replace(each, text=text, values=(*each.values, formula), displays=())
+        return each
 
     def sentence(self, each: Step) -> str:
         parts = re.split(r"\{(\d+)\}", each.text)
@@ -122,14 +131,16 @@ class Page:
     def aligned(self, equations: list[Equation]) -> list[list[Line]]:
         """Each equation's lines, aligned at the first relation if the left side is short."""
         heads = [self.layout(_subject(display)) for display in equations]
+        runs = [self.layout(display).pieces for display in equations]
+        block = max(piece.width for pieces in runs for piece in pieces)
+        room = min(self.limit / 3, self.limit - block - 2 * self.indent)
         short = [
-            len(display.sides) > 1 and head.width < self.limit / 3
+            len(display.sides) > 1 and head.width < room
             for display, head in zip(equations, heads, strict=True)
         ]
         margin = max((head.width for head, ok in zip(heads, short, strict=True) if ok), default=0)
         result = []
-        for display, head, is_short in zip(equations, heads, short, strict=True):
-            pieces = self.layout(display).pieces
+        for display, pieces, head, is_short in zip(equations, runs, heads, short, strict=True):
             left = head.code if is_short and pieces[: len(head.pieces)] == head.pieces else ""
             body = Box(pieces[len(head.pieces) :] if left else pieces)
             first, *rest = broken(body, self.limit - margin - self.indent)
@@ -141,9 +152,14 @@ class Page:
 
     def _table(self, table: Table) -> Iterator[str]:
         """The table, in parts that repeat its first column if it is too wide, or else as text."""
-        rows = [table.header, *table.rows]
+        columns = list(zip(table.header, *table.rows, strict=True))
+        columns = [c for c in columns if any(cell not in ("", None) for cell in c[1:])] or columns
+        widths = [max(map(self.cell_width, column)) for column in columns]
+        if sum(widths) > self.limit and len(set(map(str, columns[0]))) < len(columns[0]):
+            columns.insert(0, ("row", *range(1, len(columns[0]))))
+            widths.insert(0, max(map(self.cell_width, columns[0])))
+        rows, first = list(zip(*columns, strict=True)), widths.pop(0)
         layouts = [self.layout.beside(row) for row in rows]
-        first, *widths = (max(map(self.cell_width, column)) for column in zip(*rows, strict=True))
         if first + max(widths, default=0) > self.limit:
             for row in table.rows:
                 yield from self._steps(_as_sentences(table.header, row), False)

@@ -14,18 +14,29 @@ _OPERATORS = {"log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", 
 _OPERATORS |= {"arctan", "arcsin", "arccos"}
 _SIZES = (("", "", 0.42), (r"\bigl", r"\bigr", 0.5), (r"\biggl", r"\biggr", 0.76),
           (r"\Biggl", r"\Biggr", 0.82))  # fmt: skip
-_SCRIPT = 0.82
+_SCRIPT = 0.8
+
+
+_TEXT_WIDTHS = {"W": 1.05, "mwM%@": 0.9, " .,:;ijl'!": 0.33, "frst()": 0.4, "cez": 0.45}
+_MATH_WIDTHS = {"MW": 1.1, "…∞": 1.2, "mwω": 0.88, "−√": 0.8, ".,′!": 0.3, "0123456789/": 0.5}
+
+
+def _width(letter: str, widths: dict[str, float], capital: float, small: float) -> float:
+    listed = (width for letters, width in widths.items() if letter in letters)
+    return next(listed, capital if letter.isupper() else small)
 
 
 def text_width(text: str) -> float:
-    def width(letter: str) -> float:
-        if not letter.isascii():
-            return 5 if "U+" in latex_text(letter) else 1.1
-        if letter in "mwMW%":
-            return 1.1
-        return 0.8 if letter.isupper() else 0.35 if letter in " .,:;ijl()'" else 0.53
+    return sum(
+        _width(letter, _TEXT_WIDTHS, 0.78, 0.53)
+        if letter.isascii()
+        else (5 if "U+" in latex_text(letter) else 1)
+        for letter in text
+    )
 
-    return sum(map(width, text))
+
+def _math_width(text: str) -> float:
+    return sum(_width(letter, _MATH_WIDTHS, 0.88, 0.61) for letter in text)
 
 
 def _math(text: str) -> str:
@@ -54,9 +65,7 @@ class TeX(Dialect):
     def sign(self, text: str) -> Box:
         if len(text) > 40:
             return run([self.sign(text[:40]), self.gap("", 20), self.sign(text[40:])])
-        return solid(
-            _math(text), sum(0.5 if c.isdigit() else 0.3 if c in ".,′" else 0.9 for c in text)
-        )
+        return solid(_math(text), _math_width(text))
 
     def word(self, text: str) -> Box:
         if len(text) > 24:
@@ -74,9 +83,7 @@ class TeX(Dialect):
             first, rest = text.split(",", 1)
             return run([self._letters(first), self.sign(","), self._letters(rest)])
         if len(text) == 1 and (text in MATH or (text.isascii() and text.isalpha())):
-            return solid(
-                _math(text), 1.1 if text in "MW" else 0.9 if text.isupper() or text == "m" else 0.65
-            )
+            return self.sign(text)
         return self.word(text)
 
     def name(self, name: Name) -> Box:
@@ -90,17 +97,18 @@ class TeX(Dialect):
 
     def gap(self, text: str, cost: float, resumed: str | None = None) -> Box:
         start = text.lstrip() if resumed is None else resumed
-        return Box((Piece(text, 0.2 * bool(text), cost, start),))
+        return Box((Piece(text, 0.2 * bool(text.strip()), cost, start),))
 
     def infix(self, sign: str, cost: float) -> Box:
         code = f"\\text{{ {sign} }}" if sign.isalpha() else r"\sim" if sign == "~" else _math(sign)
-        width = text_width(sign) + 0.7 if sign.isalpha() else 1.35
+        width = text_width(sign) + 0.7 if sign.isalpha() else 1.23 if sign in "+−×·" else 1.35
         return Box((Piece(f" {code} ", width, cost, f"{code} "),))
 
     def comma(self, wide: bool = False) -> Box:
-        if wide and not self.inline:
-            return run([self.sign(","), Box((Piece(r"\quad ", 1.2, -1),))])
-        return super().comma()
+        gap = (r"\;", 0.5) if self.inline else (r"\quad ", 1.2)
+        return run(
+            [self.sign(","), Box((Piece(*(gap if wide else (" ", 0.2)), cost=1 - 2 * wide),))]
+        )
 
     def space(self) -> Box:
         return self.gap(r"\,", inf)

@@ -67,7 +67,7 @@ def test_a_fragment_fits_the_plain_article_class(overfull_lines):
 
 def test_users_words_stay_text():
     document = Document(AWKWARD, (Section("", (step("note", "{0}", "# {0} *a* $b$"),)),))
-    assert r"100\% of \(\sigma\)\_x \textbackslash{}input\{notes\}" in document.latex()
+    assert r"100\% of $\sigma$\_x \textbackslash{}input\{notes\}" in document.latex()
     assert r"\# \{0\} \*a\* \$b\$" in document.markdown()
 
 

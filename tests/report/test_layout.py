@@ -8,8 +8,9 @@ from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.region import POSITIVE, REAL, UNIT, Domain, Region
 from jeffsym.calculus.rows import Column, Rows
 from jeffsym.notation.expressions import parse_expression
-from jeffsym.report.latex import markdown_phrase
-from jeffsym.report.names import names
+from jeffsym.report.layout import Layout
+from jeffsym.report.names import Names, names
+from jeffsym.report.tex import TeX, tidied
 from jeffsym.report.text import plain, pretty
 from jeffsym.steps import Expected, Label, Partial, equation
 
@@ -52,10 +53,14 @@ def test_prints_as_a_book_does(expr, text):
     assert pretty(expr) == text
 
 
+def latex(expr):
+    return tidied(Layout(TeX(30), Names())(expr).code)
+
+
 def test_latex_shares_the_layout():
-    assert markdown_phrase(p**-HALF * (1 - p) ** -HALF) == r"$1/\sqrt{p (1 - p)}$"
-    assert markdown_phrase(sp.polygamma(1, alpha)) == r"$\psi'(\alpha)$"
-    assert markdown_phrase(sp.Symbol("ED50")) == r"$\mathrm{ED} _ {50}$"
+    assert latex(p**-HALF * (1 - p) ** -HALF) == r"\frac{1}{\sqrt{p (1 - p)}}"
+    assert latex(sp.polygamma(1, alpha)) == r"\psi'(\alpha)"
+    assert latex(sp.Symbol("ED50")) == r"\mathrm{ED}_{50}"
 
 
 def test_declared_names_are_not_confused_with_notation():
@@ -69,7 +74,7 @@ def test_declared_names_are_not_confused_with_notation():
 def test_any_name_can_be_overridden():
     with names({"q": "sigma^2", "p": r"$\wp$"}):
         assert pretty(q**3) == "(σ²)³"
-        assert markdown_phrase(p) == r"${\wp}$"
+        assert latex(p) == r"{\wp}"
     assert pretty(q**3) == "q³"
 
 

@@ -91,7 +91,7 @@ class Grouper:
 
     def _weight(self, atom: Atom) -> int:
         if atom.head is None:
-            return 0 if atom.expr is None or atom.expr.is_Atom else 10
+            return 0 if atom.expr is None or atom.expr.is_Atom else 100
         return (atom.head is not sp.exp or not atom.base) + sum(arg.size - 1 for arg in atom.args)
 
     def _cost(self, product: Product) -> int:

@@ -10,7 +10,7 @@ from jeffsym.calculus.asymptotics.local import Approach, Local
 from jeffsym.calculus.cases import POSITIVE, Case, Unknown, explore, whole
 from jeffsym.calculus.convergence.line_ledger import Ledger
 from jeffsym.calculus.convergence.line_point import Periodic, factors, renamed
-from jeffsym.calculus.convergence.line_wording import without_singular_points
+from jeffsym.calculus.convergence.line_wording import merged, without_singular_points
 from jeffsym.calculus.convergence.named import Named, named_totals
 from jeffsym.calculus.convergence.outcome import Convergence
 from jeffsym.calculus.region import Domain, Region
@@ -55,6 +55,7 @@ def _ends(x: sp.Symbol, domain: Domain) -> list[Approach]:
 def _integrated(kernel: sp.Expr, x: sp.Symbol, domain: Domain, ledger: Ledger) -> None:
     for approach in _ends(x, domain):
         ledger.examine(kernel, approach, domain, ledger.base, approach)
+    ledger.steps[:] = merged(ledger.steps)
     if ledger.culprits:
         return
     before = len(ledger.steps)

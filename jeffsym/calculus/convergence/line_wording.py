@@ -34,6 +34,15 @@ def at(approach: Approach, rule: str, text: str, *values: object) -> Step:
     return step(rule, f"As {_place(approach)}, {text}", approach.x, approach.point, *values)
 
 
+def merged(ends: list[Step]) -> list[Step]:
+    """One sentence for both ends, where theirs differ only in the place."""
+    first, last = ends[0], ends[-1]
+    if len(ends) != 2 or (first.text, first.values[2:]) != (last.text, last.values[2:]):
+        return ends
+    text = first.text.replace("{1},", f"{{1}} and as {{0}} → {{{len(first.values)}}},", 1)
+    return [replace(first, text=text, values=(*first.values, last.values[1]))]
+
+
 def without_singular_points(domain: Domain, ends: list[Step]) -> list[Step]:
     if domain.bounded and all(each.rule == "bounded" for each in ends):
         text = "The kernel is bounded between {0} and {1}."
@@ -136,7 +145,8 @@ def argument(approach: Approach, found: Finding | Unknown) -> list[Step]:
         return [*reasons, replace(constant, rule="bounded")]
     if found.test is Test.POWER:
         side = "<" if found.finite == approach.is_infinite else ">"
-        text = f", which is {'' if found.finite else 'not '}integrable there since {{3}} {side} −1."
+        verdict = "integrable" if found.finite else "too large to be integrable"
+        text = f", which is {verdict} there since {{3}} {side} −1."
         return _behavior(approach, found, text, found.power)
     if found.test is Test.BEYOND_POWERS:
         trend = "vanishes" if found.finite else "grows"

@@ -22,7 +22,7 @@ from jeffsym.calculus.region import UNIT, Domain, Region
 from jeffsym.calculus.rows import is_row_sum
 from jeffsym.steps import Step, Table, equation, step
 
-Rows = list[tuple[object, ...]]
+Rows = list[tuple[Region, sp.Expr, Region, sp.Expr, sp.Expr]]
 
 
 def named_totals(expr: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
@@ -82,8 +82,8 @@ class Named:
                 continue
             steps = [reason]
             if rows:
-                text = "The integrals that may be negative are of a smaller order, by these bounds."
-                steps.append(step("named-bound", text, show=[_table(rows)]))
+                text = "The integrals that may be negative are of a smaller order."
+                steps.append(step("named-bound", text, substeps=[_enclosures(rows)]))
             least = step(
                 "comparison",
                 "So the kernel is at least a constant times {0}.",
@@ -126,11 +126,14 @@ class Named:
         )
         if rows is None:
             return None
-        text = (
-            "Piece by piece, each integrand is at most a constant times a sum of products g·h. "
-            "Each h is integrable, and with g for the integral the kernel has finite mass."
-        )
-        return [*steps, step("named-bound", text, show=[_table(rows)])]
+        bounds: dict[Region, dict[sp.Expr, None]] = {}
+        for piece, _, _, g, _ in rows:
+            bounds.setdefault(piece, {})[g] = None
+        pieces = [f"{{{2 * k}}} for {{{2 * k + 1}}}" for k in range(len(bounds))]
+        values = [value for piece, each in bounds.items() for value in (sp.Add(*each), piece)]
+        subject = "The integral is" if len(self.terms) == 1 else "The integrals are"
+        text = f"{subject} at most a constant times {'; '.join(pieces)}. With these bounds the mass is finite."
+        return [*steps, step("named-bound", text, *values, substeps=[_enclosures(rows)])]
 
     def _bounds(
         self,
@@ -167,8 +170,13 @@ class Named:
         return None
 
 
-def _table(rows: Rows) -> Table:
-    return Table(("for", "integrand at", "where", "g", "h"), tuple(rows))
+def _enclosures(rows: Rows) -> Step:
+    text = (
+        "On each piece, the integrand is at most a constant times a sum of products. "
+        "The second factor of each is integrable, so the first ones bound the integral."
+    )
+    header = ("for", "integrand at", "where", "first factor", "second factor")
+    return step("envelope", text, show=[Table(header, tuple(rows))])
 
 
 def _pieces(domain: Domain, case: Case) -> list[Domain]:

@@ -16,10 +16,12 @@ from jeffsym.calculus.integration.problem import Problem, Value, positive_part
 from jeffsym.calculus.integration.substitutions import Change
 from jeffsym.calculus.quadrature import rule
 from jeffsym.calculus.region import Point
+from jeffsym.errors import UndecidedError
 from jeffsym.timing import attempt
 
 TOLERANCE = 1e-6
 _TRIES = 12
+_MOST_REPAIRS = 250
 
 
 def floats(point: Point) -> dict[sp.Symbol, float]:
@@ -80,6 +82,9 @@ def _log_weights(
         masses = logs + np.log(reach)
         heaviest = np.max(masses, where=errors < 1e-3, initial=-np.inf)
         doubtful = (errors > 1e-8) & (masses + errors + np.log(errors) > heaviest - 20)
+        doubtful &= found.error > 1e-10
+        if doubtful.sum() > _MOST_REPAIRS:
+            raise UndecidedError("Floats lose too much of this integral.")
         arrays.repair(weight, values, found, doubtful, 1e-10)
     return np.asarray(found.plain)
 
@@ -122,7 +127,7 @@ def _agrees(problem: Problem, values: Sequence[Value], point: Point) -> bool | N
 
 
 def _forms(problem: Problem) -> Iterator[list[Problem]]:
-    """The integral as it stands; then with its ends at zero, where floats are dense; then in logs."""
+    """The integral as it is; with its ends moved to zero, where floats are dense; and in logs."""
     yield [problem]
     if problem.discrete:
         return

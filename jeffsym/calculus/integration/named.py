@@ -28,10 +28,10 @@ def standardizing(problem: Problem) -> Iterator[tuple[Change, Problem]]:
 
 
 def _entanglement(problem: Problem) -> tuple[int, int]:
-    """How many symbols are tied to x, and how many of them are in its leading term or its ends."""
+    """How many symbols are tied to x, and how many of them are in its ends or its square."""
     weight = split_free(problem.weight, problem.x.symbols)[1]
     ends = [end.symbols for end in (problem.low, problem.high) if end]
-    leading = [c.symbols for c in (_polynomial_part(problem).polynomial_in(problem.x) or [])[-1:]]
+    leading = [c.symbols for c in (_polynomial_part(problem).polynomial_in(problem.x) or [])[2:]]
     return len(weight.symbols.union(*ends)), sum(map(len, ends + leading))
 
 
@@ -93,7 +93,10 @@ def named(problem: Problem, integrand: Ratio) -> Value:
     variable = declare(
         problem.symbol.name, Domain(low, high, problem.discrete, (problem.discrete,) * 2)
     )
-    function = algebra.express(rest) * algebra.express_exp(weight + logarithm)
+    # Gamma functions stay with the density that they normalize, which keeps determinants short.
+    gammas = algebra.total(c * a.value for a, c in by_logarithm(free)[0].items() if a.head is sp.loggamma)
+    free -= gammas
+    function = algebra.express(rest) * algebra.express_exp(weight + logarithm + gammas)
     kind = sp.Sum if problem.discrete else sp.Integral
     whole = kind(function.xreplace({problem.symbol: variable}), (variable, low, high))
     return Value(integrand / inner * algebra.opaque(whole).value, free)

@@ -18,7 +18,7 @@ MOST_VARIABLES = 3
 ACCEPTED = 2e-7
 """The largest relative error estimate of a number that is given out."""
 
-_TOLERANCES = (1e-12, 1e-12, 1e-9, 1e-8)
+_TOLERANCES = (1e-12, 1e-12, 1e-9, 4e-9)
 _MOST_PIECES = 32
 _RETRIES = 4
 

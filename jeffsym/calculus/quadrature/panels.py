@@ -19,7 +19,7 @@ Index = Any
 
 PANEL = np.dtype(
     [
-        ("owner", np.intp),
+        ("owner", np.int64),
         ("low", float),
         ("high", float),
         ("open", float),  # -1 or 1 where the integral goes on past that end
@@ -83,7 +83,8 @@ def forgotten(panels: Panels, noise: Any = np.inf) -> Panels:
 
 
 def joined(*parts: Panels) -> Panels:
-    return np.concatenate([part.view(f"V{PANEL.itemsize}") for part in parts]).view(PANEL)
+    """As plain words, which NumPy copies far faster than records."""
+    return np.concatenate([part.view(np.int64) for part in parts]).view(PANEL)
 
 
 def nodes(panels: Panels) -> Array:

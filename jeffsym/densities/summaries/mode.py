@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -136,11 +136,10 @@ def _of_part(part: Part) -> tuple[Point, Kind, list[Step]]:
     return point, "local" if summits[-1].unbounded else "highest found", remarks
 
 
-def _log_slope(kernel: sp.Expr, x: sp.Symbol) -> sp.Expr:
-    terms = []
-    for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(kernel)):
-        terms.append(exponent.diff(x) * sp.log(base) + exponent * base.diff(x) / base)
-    return sp.Add(*terms)
+def _logarithm(kernel: sp.Expr) -> sp.Expr:
+    """Factor by factor, so that no number is ever raised to a huge count."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(kernel))
+    return sp.Add(*(exponent * sp.log(base) for base, exponent in powers))
 
 
 def _is_plain(kernel: sp.Expr) -> bool:
@@ -154,24 +153,22 @@ def _only_turning_point(block: Block) -> Point | None:
     ):
         return None
     with suppress(OutOfTimeError), timed(CLOSED_FORM_SHARE):
-        return _profiled(block.kernel, block)
+        return _profiled(_logarithm(block.kernel), block)
     return None
 
 
-def _profiled(kernel: sp.Expr, block: Block) -> dict[sp.Symbol, sp.Expr] | None:
+def _profiled(height: sp.Expr, block: Block) -> dict[sp.Symbol, sp.Expr] | None:
     if not block.over:
         return {}
     region = opened(block.region, block.over)
     for x in sorted(block.over, key=lambda x: block.over[x].low != -sp.oo):
-        slope = tidy(_log_slope(kernel, x), region)
+        slope = tidy(height.diff(x), region)
         if zeros(slope, x) is None:
             continue
         pattern = sign_pattern(slope, x, region[x], region.without([x]))
         if pattern and [sign for _, _, sign in pattern] == [1, -1] and not pattern[0][1].is_Float:
             top = {x: pattern[0][1]}
-            rest = _profiled(
-                kernel.xreplace(top), Block(kernel, block.over.without([x]), block.given)
-            )
+            rest = _profiled(height.xreplace(top), replace(block, over=block.over.without([x])))
             return None if rest is None else {**rest, x: tidy(top[x].xreplace(rest), block.given)}
     return None
 
@@ -277,7 +274,7 @@ def _point(landscape: Landscape, summit: Summit, block: Block) -> Point:
     if _is_plain(block.kernel) and not (summit.pinned.any() or flat):
         guess = {x: simple_fraction(value, scale) for x, value in values.items()}
         if None not in guess.values() and all(
-            is_zero(_log_slope(block.kernel, x).xreplace(guess), block.given) for x in guess
+            is_zero(_logarithm(block.kernel).diff(x).xreplace(guess), block.given) for x in guess
         ):
             return guess
     scales = {

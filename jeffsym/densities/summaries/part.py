@@ -55,7 +55,7 @@ class Part:
     def _closed_mean(self, g: sp.Expr) -> sp.Expr | None:
         if g not in self._closed:
             self._closed[g] = self._by_terms(g, Part._closed_mean, lambda c: c)
-            if self._closed[g] is None:
+            if self._closed[g] is None and (g == 1 or self._closed_mean(sp.S.One)):
                 self._closed[g] = closed_mean(self.block, g)
         return self._closed[g]
 
@@ -137,7 +137,8 @@ class Part:
         if not mean.is_finite():
             return accepted(mean, f"mean of {plain(g)}")
         center = sp.Rational(balls.to_number(arb(mean.mid()), 17))
-        variance = self._numerical_mean((g - center) ** 2) - (mean - balls.enclose(center, {})) ** 2
+        offset = mean - balls.enclose(center, {})
+        variance = self._numerical_mean((g - center) ** 2) - offset * offset
         return accepted(variance.nonnegative_part().sqrt(), f"standard deviation of {plain(g)}")
 
     def quantiles(self, g: sp.Expr) -> Quantiles:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice, permutations
 from typing import Generic, TypeVar
 
+from jeffsym.identification.sets.monotone import at_ends, slope
 from jeffsym.identification.sets.projection import is_polyhedral, polyhedron_projected, projected
 from jeffsym.identification.sets.ring import (
     Factor,
@@ -20,6 +21,7 @@ from jeffsym.identification.sets.ring import (
     substituted,
 )
 from jeffsym.identification.sets.system import (
+    ANY,
     NEGATIVE,
     NONZERO,
     POSITIVE,
@@ -33,7 +35,7 @@ from jeffsym.timing import checkpoint
 Answer = TypeVar("Answer")
 Move = Callable[[], list[System]]
 
-_ALTERNATIVES = 3
+_ALTERNATIVES = 5
 
 
 @dataclass
@@ -51,7 +53,7 @@ class Search(Generic[Answer]):
         pruned = system.pruned()
         if pruned is None:
             return []
-        key = (frozenset(pruned.signs.items()), *map(str, pruned.target))
+        key = (frozenset(pruned.signs.items()), pruned.sides, *map(str, pruned.target))
         if self.patience < 0 or key in self._stuck:
             raise StuckError
         self._stuck.add(key)
@@ -75,6 +77,10 @@ class Search(Generic[Answer]):
 def _moves(system: System) -> Iterator[Move]:
     """What can be done, the most promising first."""
     equations, aimed_at = system.equations, system.aimed_at
+    for equation in equations:
+        if corner := system.cornered(equation):
+            yield partial(system.without([equation]).where, *corner)
+            return
     solvable = [(f, x) for f in equations for x in f.unknowns if f.degrees[x] == 1]
     for equation, x in sorted(solvable, key=lambda pair: _cost_of_solving(system, *pair)):
         yield partial(solved, system, equation, x)
@@ -94,27 +100,35 @@ def _moves(system: System) -> Iterator[Move]:
     costs = {x: _cost_of_projecting(system, x) for x in system.unknowns}
     order = sorted(system.unknowns, key=lambda x: costs[x])
     yield from (partial(projected, system, x) for x in order if x in others and costs[x][0] < 2)
+    loose = [x for x in order if x in aimed_at and not any(f.degrees[x] for f in equations)]
     if len(aimed_at) > 1:
+        steady = (x for x in loose if costs[x][:2] == (1, 0) and slope(system, x))
+        fractional = bool(system.ring.unknowns(system.target[1]))
+        yield from islice((partial(at_ends, system, x, fractional) for x in steady), 2)
         straight = [x for x in order if max(degree(part, x) for part in system.target) == 1]
-        yield from (partial(_made_target, system, x) for x in straight)
+        yield from (partial(_made_target, system, x) for x in straight[:2])
         if sheared:
             yield sheared
+        yield from (partial(at_ends, system, x, True) for x in loose[:2])
     yield from (partial(projected, system, x) for x in order if x in others and costs[x][0] >= 2)
     if aimed_at and len(system.unknowns) > 1 and system.target[0] not in system.ring.gens:
         yield partial(_named_target, system)
 
 
 def _cost_of_solving(system: System, equation: Factor, x: int) -> tuple[int, ...]:
-    slope = equation.poly.derivative(x)
-    varying = len(system.ring.unknowns(slope))
-    alone = len(equation.unknowns) == 1
-    return not alone, varying > 0, system.aimed_at == (x,), varying, len(slope), len(equation.poly)
+    lead = equation.poly.derivative(x)
+    varying = len(system.ring.unknowns(lead))
+    shared, curved = len(equation.unknowns) > 1, max(equation.degrees[: system.ring.size]) > 1
+    sizes = varying, len(lead), len(equation.poly)
+    return shared, varying > 0, curved, system.aimed_at == (x,), *sizes
 
 
 def _cost_of_projecting(system: System, x: int) -> tuple[int, ...]:
     held = system.holding(x)
-    slopes = [system.possible(factor.poly.derivative(x)) for factor in held]
-    unsettled = sum(slope not in (NEGATIVE, POSITIVE) for slope in slopes)
+    leads = [factor.poly.derivative(x) for factor in held]
+    # A lead without unknowns vanishes only for special shares, which make no case of their own.
+    signs = [system.possible(p) & (ANY if system.ring.unknowns(p) else NONZERO) for p in leads]
+    unsettled = sum(each not in (NEGATIVE, POSITIVE) for each in signs)
     return max((factor.degrees[x] for factor in held), default=0), unsettled, len(held)
 
 
@@ -135,10 +149,10 @@ def _put(system: System, x: int, value: Ratio) -> list[System]:
 
 
 def solved(system: System, equation: Factor, x: int) -> list[System]:
-    """Solve slope · x + offset = 0 for x, or else both parts vanish."""
-    offset, slope = coefficients(equation.poly, x)
+    """Solve lead · x + offset = 0 for x, or else both parts vanish."""
+    offset, lead = coefficients(equation.poly, x)
     rest = system.without([equation])
-    return _put(rest, x, (-offset, slope)) + rest.where((slope, ZERO), (offset, ZERO))
+    return _put(rest, x, (-offset, lead)) + rest.where((lead, ZERO), (offset, ZERO))
 
 
 def _reduced(system: System, high: Factor, low: Factor, x: int) -> list[System]:
@@ -157,7 +171,7 @@ def _made_target(system: System, x: int) -> list[System]:
     gen, change = system.ring.gens[x], top1 * bottom0 - top0 * bottom1
     value = (gen * bottom0 - top0, top1 - gen * bottom1)
     moving = [part for base in system.where((change, NONZERO)) for part in _put(base, x, value)]
-    return moving + system.where((change, ZERO))
+    return [replace(part, renamed=True) for part in moving] + system.where((change, ZERO))
 
 
 def _named_target(system: System) -> list[System]:
@@ -166,7 +180,8 @@ def _named_target(system: System) -> list[System]:
     if spare in system.unknowns:
         raise StuckError
     gen, (top, bottom) = system.ring.gens[spare], system.target
-    return replace(system, target=(gen, system.ring.one)).where((gen * bottom - top, ZERO))
+    named = replace(system, target=(gen, system.ring.one), renamed=True)
+    return named.where((gen * bottom - top, ZERO))
 
 
 def _sheared(system: System) -> Move | None:
@@ -175,8 +190,8 @@ def _sheared(system: System) -> Move | None:
     rows = []
     for part in system.target:
         slopes = [part.derivative(x) for x in aimed_at]
-        monomials = sorted({m for slope in slopes for m in slope.monoms()})
-        rows += [[slope[m] for slope in slopes] for m in monomials]
+        monomials = sorted({m for each in slopes for m in each.monoms()})
+        rows += [[each[m] for each in slopes] for m in monomials]
     forms = echelon(rows)
     if len(forms) == len(aimed_at):
         return None
@@ -188,6 +203,6 @@ def _sheared(system: System) -> Move | None:
     def move() -> list[System]:
         top, bottom = (part.compose(*images) for part in system.target)
         conditions = [(f.poly.compose(*images), signs) for f, signs in system.signs.items()]
-        return System(system.setting, (top, bottom)).where(*conditions)
+        return replace(system, target=(top, bottom), signs={}, renamed=True).where(*conditions)
 
     return move

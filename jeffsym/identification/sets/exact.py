@@ -8,10 +8,10 @@ from jeffsym.identification.sets.elimination import Search
 from jeffsym.identification.sets.facts import exact_sign
 from jeffsym.identification.sets.formulas import Projection
 from jeffsym.identification.sets.numbers import Ends, ends
-from jeffsym.identification.sets.pieces import LOWER, UPPER, pieces
+from jeffsym.identification.sets.pieces import pieces
 from jeffsym.identification.sets.problem import Problem, Question
 from jeffsym.identification.sets.ring import Factor, StuckError
-from jeffsym.identification.sets.system import Setting, Signs
+from jeffsym.identification.sets.system import ANY, LOWER, UPPER, Setting, Signs
 
 
 def exact_ends(question: Question) -> Ends | None:
@@ -20,6 +20,8 @@ def exact_ends(question: Question) -> Ends | None:
     ring = problem.ring(problem.constants.symbols)
 
     def given_signs(factor: Factor) -> Signs:
+        if factor.unknowns:
+            return ANY
         return exact_sign(ring.expr(factor.poly).xreplace(problem.atoms))
 
     systems = problem.systems(Setting(ring, given_signs))

@@ -1,5 +1,6 @@
 """What is true of all the shares that a model can produce."""
 
+from dataclasses import replace
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -9,15 +10,19 @@ from flint import fmpq
 
 from jeffsym.calculus.linear import to_fmpq
 from jeffsym.calculus.region import Domain
+from jeffsym.calculus.signs import is_nonnegative
 from jeffsym.identification.sets.elimination import Search
 from jeffsym.identification.sets.numbers import ends
-from jeffsym.identification.sets.problem import Case, Problem, within
+from jeffsym.identification.sets.problem import RELATIONS, Case, Problem, within
 from jeffsym.identification.sets.ring import Poly, StuckError
 from jeffsym.identification.sets.system import (
     ANY,
+    LOWER,
     NEGATIVE,
     POSITIVE,
+    UPPER,
     ZERO,
+    Condition,
     Setting,
     Signs,
     System,
@@ -27,6 +32,7 @@ from jeffsym.identification.sets.system import (
 TARGET = sp.Dummy("target", real=True)
 
 _PATIENCE = 80
+_LONGEST = 60
 _DRAWS = 120
 _WITNESSES = 40
 
@@ -49,6 +55,29 @@ class Facts:
             self.known[expr] = self._signs(expr)
         return self.known[expr]
 
+    def excludes(self, condition: sp.Basic) -> bool:
+        """Whether a conjunction of relations among the shares is proved never to hold."""
+        for case, systems, _ in self._regions:
+            cells = dict(zip(self.problem.shares, case.cells, strict=True))
+            relations = sp.And.make_args(condition)
+            gaps = [self.ring.ratio((each.lhs - each.rhs).xreplace(cells)) for each in relations]
+            pairs = zip(gaps, relations, strict=True)
+            if not _is_ruled_out(systems, *((a * b, RELATIONS[type(r)]) for (a, b), r in pairs)):
+                return False
+        return True
+
+    @cached_property
+    def reach(self) -> dict[int, sp.Expr]:
+        """Ends that the target never passes, whatever the shares."""
+        search, found = Search(ends, _PATIENCE), []
+        try:
+            for case, systems, _ in self._regions:
+                aimed = [replace(s, target=self.ring.ratio(case.target)) for s in systems]
+                found += [pair for system in aimed for pair in search.answers(system)]
+        except StuckError:
+            return {LOWER: -sp.oo, UPPER: sp.oo}
+        return {LOWER: sp.Min(*(a for a, _ in found)), UPPER: sp.Max(*(b for _, b in found))}
+
     def _signs(self, expr: sp.Expr) -> Signs:
         if (number := expr.xreplace(self.problem.atoms)).is_number:
             return exact_sign(number)
@@ -64,9 +93,17 @@ class Facts:
                 if signs == ANY:
                     return ANY
             for sign in (NEGATIVE, POSITIVE):
-                if not signs & sign and not _is_ruled_out(systems, top * bottom, sign):
+                if not signs & sign and not self._never(systems, top * bottom, sign):
                     signs |= sign
         return signs
+
+    def _never(self, systems: list[System], poly: Poly, sign: Signs) -> bool:
+        if _is_ruled_out(systems, (poly, sign)):
+            return True
+        region = self.problem.constants + self.problem.unknowns
+        if len(poly) > _LONGEST or any(d.free_symbols - region.keys() for d in region.values()):
+            return False
+        return is_nonnegative(self.ring.expr(-poly if sign == POSITIVE else poly), region)
 
     @cached_property
     def _regions(self) -> list[tuple[Case, list[System], list[list[fmpq]]]]:
@@ -104,7 +141,7 @@ def _holds(system: System, point: list[fmpq]) -> bool:
     return all(sign_of(factor.poly(*point)) & signs for factor, signs in system.signs.items())
 
 
-def _is_ruled_out(systems: list[System], poly: Poly, sign: Signs) -> bool:
+def _is_ruled_out(systems: list[System], *conditions: Condition) -> bool:
     def finish(system: System) -> list[Any] | None:
         if found := ends(system):
             raise _InhabitedError
@@ -113,7 +150,7 @@ def _is_ruled_out(systems: list[System], poly: Poly, sign: Signs) -> bool:
     search = Search(finish, _PATIENCE)
     try:
         for system in systems:
-            for part in system.where((poly, sign)):
+            for part in system.where(*conditions):
                 search.answers(part)
     except (_InhabitedError, StuckError):
         return False

@@ -12,13 +12,15 @@ from jeffsym.calculus.linear import to_fmpq, to_rational
 from jeffsym.errors import OutOfTimeError
 from jeffsym.identification.sets.elimination import Search
 from jeffsym.identification.sets.facts import TARGET, Facts
-from jeffsym.identification.sets.pieces import LOWER, UPPER, Piece, pieces
+from jeffsym.identification.sets.pieces import Piece, pieces
 from jeffsym.identification.sets.problem import RELATIONS, Problem
 from jeffsym.identification.sets.ring import Factor, Poly, StuckError
 from jeffsym.identification.sets.system import (
     ANY,
+    LOWER,
     NEGATIVE,
     POSITIVE,
+    UPPER,
     ZERO,
     Setting,
     Signs,
@@ -68,7 +70,7 @@ class Projection:
         """Relations among the shares that the model obeys: those that the elimination meets."""
         with suppress(StuckError, OutOfTimeError), timed(0.25):
             self.pieces  # noqa: B018
-        proved = [(f, s) for f, s in self._signs.items() if not (s & NEGATIVE and s & POSITIVE)]
+        proved = [(f, s) for f, s in self._signs.items() if s != ANY and not f.unknowns]
         equal = [sp.Eq(*self._sides(f.poly), evaluate=False) for f, s in proved if s == ZERO]
         return equal + [self._relation(f, s) for f, s in proved if s != ZERO]
 
@@ -96,13 +98,15 @@ class Projection:
         if self._covers([clause for when in final.values() for clause in when]):
             return self._innermost(self._undominated({e for t in final for e in t}, side), side)
         rest = {terms: when for terms, when in options.items() if terms not in final}
+        while alone := next((t for t in list(rest)[:-1] if _is_alone(t, rest)), None):
+            final[alone] = rest.pop(alone)
         cases = [(self._innermost(t, side), self._condition(when)) for t, when in final.items()]
         return sp.Piecewise(*cases, (self._outermost(rest, side), True))
 
     def _clause(self, piece: Piece) -> Clause:
         """The piece's conditions, less those that hold of all shares but special ones."""
         clause = {}
-        for factor, signs in piece.when.signs.items():
+        for factor, signs in (piece.when.pruned() or piece.when).signs.items():
             if self._given_signs(factor) & ~signs & ~ZERO:
                 clause[factor] = signs
             elif self._given_signs(factor) & ~signs:
@@ -137,21 +141,49 @@ class Projection:
         return True
 
     def _innermost(self, terms: Terms, side: int) -> sp.Expr:
+        if any(isinstance(term, sp.Piecewise) for term in terms):
+            terms = self._with_few_guards(terms, side)
         return (sp.Max if side == LOWER else sp.Min)(*map(self._brief, terms), evaluate=False)
 
+    def _with_few_guards(self, terms: Terms, side: int) -> Terms:
+        """A term whose guard fails gives way to the target's own end, which must be finite."""
+        end = self.facts.reach[side]
+        plain = self._undominated({end, *(t for t in terms if not t.has(sp.Piecewise))}, side)
+        guards: dict[sp.Expr, list[sp.Basic]] = {}
+        for value, guard in (term.args[0] for term in terms if isinstance(term, sp.Piecewise)):
+            idle = any(self._is_nonnegative(side * (value - other)) for other in plain)
+            if not idle and not self.facts.excludes(guard):
+                guards.setdefault(value, []).append(guard)
+        if guards and plain[0].is_infinite:
+            raise StuckError
+        cases = [(self._brief(value), sp.Or(*when)) for value, when in guards.items()]
+        return (*plain, *(sp.Piecewise(case, (self._brief(plain[0]), True)) for case in cases))
+
     def _outermost(self, options: dict[Terms, list[Clause]], side: int) -> sp.Expr:
-        if len(options) <= 1:
-            return self._innermost(next(iter(options)), side) if options else sp.nan
-        choices = [
-            sp.Piecewise(
-                (self._innermost(terms, side), self._condition(when)), (-side * sp.oo, True)
-            )
-            for terms, when in options.items()
-        ]
-        return (sp.Min if side == LOWER else sp.Max)(*choices, evaluate=False)
+        """An option that does not exist is replaced by a harmless finite value.
+
+        Infinity would be simpler, but SymPy misjudges Min and Max of Piecewise that hold it.
+        """
+        if len(options) == 1:
+            return self._innermost(next(iter(options)), side)
+        cases = [(self._innermost(t, side), self._condition(when)) for t, when in options.items()]
+        endless = [case for case in cases if case[0].is_infinite]
+        cases, far = [case for case in cases if case not in endless], self.facts.reach[-side]
+        choices = []
+        for case in cases:
+            others = [each for each in cases if each != case] if far.is_infinite else []
+            *between, last = others or [(case[0] if far.is_infinite else far, True)]
+            choices.append(sp.Piecewise(case, *between, (last[0], True)))
+        outermost = (sp.Min if side == LOWER else sp.Max)(*choices, evaluate=False)
+        return sp.Piecewise(*endless, (outermost, True))
 
     def _condition(self, clauses: list[Clause]) -> sp.Basic:
-        weakest = [a for a in clauses if not any(b.items() < a.items() for b in clauses)]
+        """With its boundary, so that at special shares a formula gives its limit."""
+        closed = [{factor: signs | ZERO for factor, signs in each.items()} for each in clauses]
+        self.setting.coincidences += [
+            f for each in clauses for f, s in each.items() if not s & ZERO
+        ]
+        weakest = [a for a in closed if not any(b.items() < a.items() for b in closed)]
         return sp.Or(*(sp.And(*(self._relation(*each) for each in c.items())) for c in weakest))
 
     def _relation(self, factor: Factor, signs: Signs) -> sp.Basic:
@@ -206,7 +238,8 @@ class Projection:
         try:
             top, bottom = self.ring.ratio(term)
         except StuckError:
-            return term.func(*map(self._brief, term.args)) if term.args else term
+            plain = term.is_Add or term.is_Mul or term.is_Pow
+            return term.func(*map(self._brief, term.args)) if plain else term
         if bottom.is_constant() and sum(power for _, power in self.ring.factor(top)[1]) <= 1:
             return self.ring.expr(self._shortest(top))
         number, parts = to_rational(top.leading_coefficient()), []
@@ -218,3 +251,11 @@ class Projection:
                 number *= content ** (sign * power)
                 parts.append(expr ** (sign * power))
         return sp.Mul(number, *parts)
+
+
+def _is_alone(terms: Terms, options: dict[Terms, list[Clause]]) -> bool:
+    """Whether no other option holds where this one does."""
+    others = [clause for other, when in options.items() if other != terms for clause in when]
+    return all(
+        any(not s & b.get(f, ANY) for f, s in a.items()) for a in options[terms] for b in others
+    )

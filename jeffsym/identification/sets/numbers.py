@@ -10,7 +10,16 @@ from flint import arb, arb_poly, fmpq, fmpq_poly
 from jeffsym.calculus.balls import precision
 from jeffsym.calculus.linear import maximize, to_rational
 from jeffsym.identification.sets.ring import Factor, Poly, StuckError, coefficients
-from jeffsym.identification.sets.system import NEGATIVE, POSITIVE, ZERO, Signs, System, sign_of
+from jeffsym.identification.sets.system import (
+    LOWER,
+    NEGATIVE,
+    POSITIVE,
+    UPPER,
+    ZERO,
+    Signs,
+    System,
+    sign_of,
+)
 
 Ends = tuple[sp.Expr, sp.Expr]
 
@@ -19,6 +28,14 @@ _BITS = 640
 
 def ends(system: System) -> list[Ends] | None:
     """The infimum and supremum of the target: none if the system is empty, None if too hard yet."""
+    found = _both_ends(system)
+    return found and [
+        (low if LOWER in system.sides else sp.oo, high if UPPER in system.sides else -sp.oo)
+        for low, high in found
+    ]
+
+
+def _both_ends(system: System) -> list[Ends] | None:
     linear = all(factor.linear for factor in system.signs)
     if len(system.unknowns) <= 1:
         with precision(_BITS):

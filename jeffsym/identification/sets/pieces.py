@@ -1,13 +1,14 @@
 """The ends of the target on a system with givens, once a single unknown is left."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import sympy as sp
 
+from jeffsym.identification.sets.fractions import fraction_terms, is_fraction_on_polygon
+from jeffsym.identification.sets.monotone import Edge, edges
 from jeffsym.identification.sets.projection import End, Slab, slabs
 from jeffsym.identification.sets.ring import (
-    Poly,
     Ratio,
     StuckError,
     cancelled,
@@ -18,14 +19,12 @@ from jeffsym.identification.sets.ring import (
     substituted,
 )
 from jeffsym.identification.sets.system import (
+    ANY,
     NEGATIVE,
-    NONNEGATIVE,
     POSITIVE,
     ZERO,
     System,
 )
-
-LOWER, UPPER = -1, 1
 
 
 @dataclass(frozen=True)
@@ -40,25 +39,17 @@ class Piece:
 def pieces(system: System) -> list[Piece] | None:
     """None while there is more to eliminate."""
     if not system.unknowns:
-        value = (_expr(system, system.target),)
-        return [Piece(LOWER, value, system), Piece(UPPER, value, system)]
+        return [Piece(side, (_expr(system, system.target),), system) for side in system.sides]
+    if is_fraction_on_polygon(system):
+        return [Piece(side, terms, base) for base, side, terms in fraction_terms(system)]
     if len(system.unknowns) > 1 or not system.aimed_at:
         return None
-    (x,), (top, bottom) = system.unknowns, system.target
+    (x,) = system.unknowns
     if any(equation.degrees[x] == 1 for equation in system.equations):
         return None
     if system.equations:
         return [piece for slab in slabs(system, x) for piece in _isolated(slab)]
-    turning = top.derivative(x) * bottom - top * bottom.derivative(x)
-    return [
-        piece
-        for slope, signs in ((1, NONNEGATIVE), (-1, NEGATIVE))
-        for part in system.where((turning, signs))
-        for slab in slabs(part, x)
-        for base in slab.shadow()
-        for outward in (LOWER, UPPER)
-        for piece in _end_pieces(slab, base, outward, slope * outward)
-    ]
+    return [piece for edge in edges(system, x) for piece in _at_edge(edge, x)]
 
 
 def _isolated(slab: Slab) -> Iterator[Piece]:
@@ -67,7 +58,7 @@ def _isolated(slab: Slab) -> Iterator[Piece]:
         raise StuckError
     for base in slab.shadow():
         value = (_value(base, slab.x, slab.lows[0]),)
-        yield from (Piece(LOWER, value, base), Piece(UPPER, value, base))
+        yield from (Piece(side, value, base) for side in base.sides)
 
 
 def _expr(system: System, ratio: Ratio) -> sp.Expr:
@@ -75,44 +66,26 @@ def _expr(system: System, ratio: Ratio) -> sp.Expr:
     return top / bottom
 
 
-def _gap(a: End, b: End, outward: int) -> Poly:
-    """Nonnegative where `a` binds before `b`."""
-    assert a.ratio and b.ratio
-    return outward * (b.ratio[0] * a.ratio[1] - a.ratio[0] * b.ratio[1])
-
-
-def _binding(ends: tuple[End, ...], base: System, outward: int) -> list[End]:
-    kept = list(ends)
-    for end in ends:
-        rivals = [other for other in kept if other is not end and other.ratio and end.ratio]
-        if any(not base.possible(_gap(other, end, outward)) & NEGATIVE for other in rivals):
-            kept = [other for other in kept if other is not end]
-    return kept
-
-
-def _end_pieces(slab: Slab, base: System, outward: int, side: int) -> Iterator[Piece]:
-    """The target, which is monotone on the slab, at the slab's low or high end."""
-    x, (top, bottom) = slab.x, base.target
-    ends = _binding(slab.lows if outward == LOWER else slab.highs, base, outward)
+def _at_edge(edge: Edge, x: int) -> Iterator[Piece]:
+    base, side, _, ends = edge
     if not ends:
         yield from _at_infinity(base, x, side)
-    elif degree(top, x) <= 1 and degree(bottom, x) == 0:
+    elif _keeps_order(base, x, ends):
         yield Piece(side, tuple(_value(base, x, end) for end in ends), base)
-    elif all(end.ratio for end in ends):
-        for i, end in enumerate(ends):
-            first = [(_gap(end, other, outward), POSITIVE) for other in ends[:i]]
-            rest = [(_gap(end, other, outward), NONNEGATIVE) for other in ends[i + 1 :]]
-            for part in base.where(*first, *rest):
-                yield from _at_ratio(part, x, end, side)
-    elif len(ends) == 1:
-        yield Piece(side, (_value(base, x, ends[0]),), base)
-    elif degree(bottom, x) == 0:
-        itself = replace(base, target=(base.ring.gens[x], base.ring.one))
-        innermost = sp.Max if outward == LOWER else sp.Min
-        place = innermost(*(_value(itself, x, end) for end in ends), evaluate=False)
-        yield Piece(side, (_expr(base, base.target).xreplace({base.ring.symbols[x]: place}),), base)
     else:
-        raise StuckError
+        for part, end in edge.by_binding_end(x):
+            yield from _at_end(part, x, end, side)
+
+
+def _keeps_order(base: System, x: int, ends: list[End]) -> bool:
+    """Whether the target is monotone across all the ends: no pole lies between them."""
+    top, bottom = base.target
+    if degree(top, x) > 1 or degree(bottom, x) > 1:
+        return False
+    if degree(bottom, x) == 0:
+        return True
+    signs = {base.possible(substituted(bottom, x, e.ratio)) if e.ratio else ANY for e in ends}
+    return signs in ({POSITIVE}, {NEGATIVE})
 
 
 def _value(base: System, x: int, end: End) -> sp.Expr:
@@ -131,8 +104,10 @@ def _value(base: System, x: int, end: End) -> sp.Expr:
     return plain + rooted * sp.sqrt(ring.expr(square))
 
 
-def _at_ratio(base: System, x: int, end: End, side: int) -> Iterator[Piece]:
-    assert end.ratio
+def _at_end(base: System, x: int, end: End, side: int) -> Iterator[Piece]:
+    if end.ratio is None:
+        yield Piece(side, (_value(base, x, end),), base)
+        return
     pole = substituted(base.target[1], x, end.ratio)
     for part in base.where((pole, ZERO)):
         yield Piece(side, (side * sp.oo,), part)

@@ -146,6 +146,11 @@ class Problem:
             elif rest.is_Pow and rest.exp.is_Rational and (rest.exp.q > 1 or rest.base.is_positive):
                 target, function, sign = rest.base, partial(_power, rest.exp), sp.sign(rest.exp)
                 conditions.append((sp.Ge if sign > 0 else sp.Gt)(target, 0, evaluate=False))
+            elif roots := [f for f in sp.Mul.make_args(rest) if f.is_Pow and (2 * f.exp).is_odd]:
+                plain = rest / sp.Mul(*roots)
+                target = plain * sp.Abs(plain) * sp.Mul(*(f.base ** (2 * f.exp) for f in roots))
+                function, sign = _signed_root, 1
+                conditions += [sp.Ge(f.base, 0, evaluate=False) for f in roots]
             else:
                 break
             if not (scale.is_positive or scale.is_negative):
@@ -231,6 +236,11 @@ def _log(value: sp.Expr) -> sp.Expr:
 
 def _power(exponent: sp.Expr, value: sp.Expr) -> sp.Expr:
     return sp.oo if value == 0 and exponent < 0 else value**exponent
+
+
+def _signed_root(value: sp.Expr) -> sp.Expr:
+    lazy = bool(value.free_symbols)
+    return sp.sign(value, evaluate=not lazy) * sp.sqrt(sp.Abs(value, evaluate=not lazy))
 
 
 def _membership(entry: tuple[sp.Symbol, Domain]) -> sp.Basic:

@@ -32,7 +32,7 @@ from jeffsym.identification.sets.system import (
 )
 from jeffsym.timing import checkpoint
 
-_MOST_INEQUALITIES = 3000
+_MOST_INEQUALITIES, _MOST_THINNED = 3000, 200
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,14 @@ class Slab:
         systems = self.base.where(*(_order(a, b) for a, b in pairs if a.ratio and b.ratio))
         for low, high in pairs:
             if (low.ratio is None) != (high.ratio is None):
-                cases = _beside_root(low, high, self.x)
-                systems = [part for s in systems for case in cases for part in s.where(*case)]
+                systems = ordered(systems, low, high, self.x)
         return systems
+
+
+def ordered(systems: list[System], low: End, high: End, x: int) -> list[System]:
+    """The parts on which `low` is below `high`. At most one of them is a root."""
+    cases = [[_order(low, high)]] if low.ratio and high.ratio else _beside_root(low, high, x)
+    return [part for system in systems for case in cases for part in system.where(*case)]
 
 
 def _order(low: End, high: End) -> Condition:
@@ -171,6 +176,7 @@ def polyhedron_projected(system: System, unknowns: list[int]) -> list[System]:
         x = min(left, key=lambda x: len(sides[x][0]) * len(sides[x][1]))
         left.remove(x)
         rows = _combined(rows, *sides[x], most=len(unknowns) - len(left) + 1)
+    rows = _irredundant(rows, strict) if len(rows) <= _MOST_THINNED else rows
     conditions = [(poly, POSITIVE if used & strict else NONNEGATIVE) for used, poly in rows.items()]
     return system.without(held).where(*conditions)
 
@@ -183,8 +189,8 @@ def _irredundant(rows: dict[int, Poly], strict: int) -> dict[int, Poly]:
         others = {key: other for key, other in kept.items() if key != used}
         table = [[other[m] for other in others.values()] for m in monomials]
         found = maximize([0] * len(others), A_eq=table, b_eq=[poly[m] for m in monomials])
-        sources = sum(key for key, weight in zip(others, found.point, strict=False) if weight)
-        if found.status == "optimal" and (sources & strict or not used & strict):
+        sources = [key for key, weight in zip(others, found.point, strict=False) if weight]
+        if found.status == "optimal" and (any(k & strict for k in sources) or not used & strict):
             kept = others
     return kept
 

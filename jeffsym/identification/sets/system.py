@@ -15,6 +15,7 @@ Signs = int
 
 NEGATIVE, ZERO, POSITIVE = EACH = (1, 2, 4)
 NONPOSITIVE, NONZERO, NONNEGATIVE, ANY = 3, 5, 6, 7
+LOWER, UPPER = -1, 1
 Condition = tuple[Poly, Signs]
 
 _LARGEST_EXPANSION = 5000
@@ -65,7 +66,7 @@ class Setting:
 
     ring: Ring
     given_signs: Callable[[Factor], Signs] = lambda _: ANY
-    """The signs that a polynomial in the givens alone can have."""
+    """The signs that a polynomial in the givens and the original unknowns can have."""
     coincidences: list[Factor] = field(default_factory=list)
     """Polynomials in the givens whose vanishing was set aside as a special case."""
     given_spans: dict[int, Span] = field(default_factory=dict)
@@ -120,6 +121,10 @@ class System:
     setting: Setting
     target: Ratio
     signs: dict[Factor, Signs] = field(default_factory=dict)
+    sides: tuple[int, ...] = (LOWER, UPPER)
+    """The extremes of the target that this system stands for."""
+    renamed: bool = False
+    """Some unknown no longer means what it meant at first."""
 
     @property
     def ring(self) -> Ring:
@@ -158,32 +163,49 @@ class System:
         spans = tuple(self.spans.get(x, Span()) for x in factor.variables)
         return self.setting.signs_on(factor, spans)
 
-    def _possible(self, factor: Factor) -> Signs:
+    def _possible(self, factor: Factor, thoroughly: bool = False) -> Signs:
         signs = self.signs.get(factor, ANY) & self._by_spans(factor)
-        if factor.unknowns or signs in (0, NEGATIVE, POSITIVE):
+        if (factor.unknowns and (self.renamed or not thoroughly)) or signs in (
+            0,
+            NEGATIVE,
+            POSITIVE,
+        ):
             return signs
         return signs & self.setting.given_signs(factor)
 
-    def possible(self, poly: Poly) -> Signs:
+    def possible(self, poly: Poly, thoroughly: bool = False) -> Signs:
         """A set that holds every sign of `poly` on this system."""
         sign, factors = self.ring.factor(poly)
         signs = sign_of(sign)
         for factor, power in factors:
-            signs = times(signs, raised(self._possible(factor), power))
+            signs = times(signs, raised(self._possible(factor, thoroughly), power))
         return signs
+
+    def cornered(self, equation: Factor) -> list[Condition]:
+        """A linear equation that only a corner of the spans satisfies, as that corner."""
+        signs = self._by_spans(equation)
+        if not equation.linear or len(equation.variables) < 2 or signs & NONZERO == NONZERO:
+            return []
+        corner = []
+        for x in equation.variables:
+            rising = (equation.poly.derivative(x).leading_coefficient() > 0) == bool(
+                signs & POSITIVE
+            )
+            corner.append((self.ring.gens[x] - self.spans[x][0 if rising else 1], ZERO))
+        return corner
 
     def pruned(self) -> "System | None":
         """Without the conditions that the spans imply; None if they contradict one."""
-        implied = []
+        kept = {}
         for factor, signs in self.signs.items():
             possible = self._by_spans(factor)
             if not possible & signs:
                 return None
             alone = factor.linear and len(factor.variables) == 1
             an_end = alone and _root(factor) in self.spans[factor.variables[0]][:2]
-            if not possible & ~signs and not an_end and signs != ZERO:
-                implied.append(factor)
-        return self.without(implied)
+            if possible & ~signs or an_end or signs == ZERO:
+                kept[factor] = signs & possible if factor.unknowns else signs
+        return replace(self, signs=kept)
 
     def where(self, *conditions: Condition) -> list["System"]:
         """Disjoint systems whose union is the part of this one where the conditions hold."""
