@@ -38,8 +38,6 @@ class Part:
 class Block:
     parts: tuple[Part, ...]
     log_mass: Ratio | None = None
-    size: sp.Expr = sp.S.One
-    """How many observations a group of cells has."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from jeffsym.calculus.tidy import is_zero
 from jeffsym.errors import NonRegularError, UndecidedError
 from jeffsym.information import narration
 from jeffsym.information.blocks import Block, Blocks, in_blocks
-from jeffsym.information.identities import Derivatives, Identities
+from jeffsym.information.identities import Derivatives, identities_of
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.masses import holds_throughout, log_mass_of
 from jeffsym.information.normalization import normalized
@@ -104,12 +104,9 @@ def _routes(
 ) -> Iterator[tuple[bool, Sequence[Summands], narration.Method]]:
     """Candidates, and whether each of their integrals was checked. Later ones are fallbacks."""
     if checkable and model.is_plain and not kinked:
-        derivatives = Derivatives(
-            [part.weight for part in model.parts], model.likelihood.params.symbols
-        )
-        identities = Identities(
-            derivatives, frozenset(x for part in model.parts for x in part.symbols)
-        )
+        # The second identities are dearer than a master integral, but sums have few masters.
+        endless = any(d.integer and not d.bounded for d in model.likelihood.data.values())
+        identities = identities_of(model, second=endless)
         if identities.information is not None:
             yield False, identities.information, narration.by_identities(identities)
     methods = [(Method(named=True, checked=False), kinked)] if checkable else []

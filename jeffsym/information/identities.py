@@ -1,6 +1,6 @@
 """Score identities: E[score] = 0 is a linear system in the means of the data's statistics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 import sympy as sp
@@ -8,7 +8,8 @@ import sympy as sp
 from jeffsym.calculus.algebra import Ratio
 from jeffsym.calculus.algebra.elementary import summands
 from jeffsym.calculus.integration.iterated import Summands, by_statistic
-from jeffsym.timing import checkpoint
+from jeffsym.information.blocks import Blocks
+from jeffsym.timing import attempt, checkpoint
 
 Form = dict[Ratio, Ratio]
 """A linear form: the coefficient of each statistic, of which 1 is one."""
@@ -46,13 +47,19 @@ class Identities:
         self.rows: dict[Ratio, Form] = {}
         """For each pivot, a form of mean zero in which it has the coefficient one."""
         self.statistics: dict[Ratio, None] = {}
-        for score in derivatives.scores:
-            form = by_statistic(score, data)
+        for form in self._centered():
             self.statistics |= dict.fromkeys(s for s in form if s != self.one)
             form = self._reduced(form)
             pivot = next((s for s in reversed(form) if s != self.one), None)
             if pivot is not None:
                 self.rows[pivot] = {s: c / form[pivot] for s, c in form.items()}
+
+    def _form(self, terms: Summands) -> Form:
+        return by_statistic(terms, self.data)
+
+    def _centered(self) -> Iterator[Form]:
+        """The forms that are known to have mean zero."""
+        return map(self._form, self.derivatives.scores)
 
     def _reduced(self, form: Form) -> Form:
         algebra = self.derivatives.algebra
@@ -79,7 +86,7 @@ class Identities:
 
     def mean(self, terms: Summands) -> Ratio | None:
         algebra = self.derivatives.algebra
-        form = by_statistic(terms, self.data)
+        form = self._form(terms)
         if not form.keys() <= self.means.keys():
             form = self._reduced(form)
         if not form.keys() <= self.means.keys():
@@ -99,3 +106,42 @@ class Identities:
                 return None
             entries.append([each for each in means if each])
         return entries
+
+
+class SecondIdentities(Identities):
+    """Adds that the mean product of two scores is their mean curvature.
+
+    All is put over one bottom, so that rational statistics show how they depend on each other.
+    """
+
+    @cached_property
+    def _bottom(self) -> Ratio:
+        algebra, orders = self.derivatives.algebra, dict[Ratio, int]()
+        for term in (term for score in self.derivatives.scores for term in score):
+            for factor, order in term.denominator.factored()[1]:
+                if factor.atoms_in(self.data):
+                    orders[factor] = max(orders.get(factor, 0), 2 * order)
+        return algebra.product(orders.items())
+
+    def _form(self, terms: Summands) -> Form:
+        above = by_statistic([term * self._bottom for term in terms], self.data)
+        return {statistic / self._bottom: c for statistic, c in above.items()}
+
+    def _centered(self) -> Iterator[Form]:
+        one = self._form([self.one])
+        yield {**one, self.one: one.get(self.one, 0) - self.one}
+        yield from super()._centered()
+        pairs = zip(self.derivatives.products, self.derivatives.curvatures, strict=True)
+        yield from (self._form([-product, *curvature]) for (product,), curvature in pairs)
+
+
+def identities_of(model: Blocks, second: bool) -> Identities:
+    """The first identities, or if they leave the information open and it is asked, the second."""
+    weights = [part.weight for part in model.parts]
+    data = frozenset(x for part in model.parts for x in part.symbols)
+    identities = Identities(Derivatives(weights, model.likelihood.params.symbols), data)
+    if identities.information is None and second and len(data) == 1:
+        extended = attempt(lambda: SecondIdentities(identities.derivatives, data))
+        if extended and attempt(lambda: extended.information):
+            return extended
+    return identities

@@ -10,7 +10,7 @@ from jeffsym.calculus.algebra.writing import length
 from jeffsym.calculus.integration.closed import told
 from jeffsym.calculus.integration.problem import Note
 from jeffsym.calculus.region import Region
-from jeffsym.information.identities import Identities
+from jeffsym.information.identities import Identities, SecondIdentities
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.score import LOGLIK, gradient, gradient_equations, hessian
 from jeffsym.steps import Equation, Expected, Label, Partial, Step, equation, step
@@ -104,6 +104,12 @@ def _mean_equations(means: Iterable[tuple[Ratio, Ratio]]) -> list[Equation]:
 
 def by_identities(identities: Identities) -> Method:
     def tell(likelihood: Likelihood) -> Step:
+        if isinstance(identities, SecondIdentities):
+            text = (
+                "The score has mean zero, and its covariance is minus the mean of the second "
+                "derivatives. Together, these fix that mean."
+            )
+            return step("score-identity", text)
         known = [(s, identities.means[s]) for s in identities.statistics if s in identities.means]
         if 0 < len(known) == len(identities.statistics) <= MOST_SHOWN:
             text = "The score has mean zero, which gives"

@@ -18,7 +18,7 @@ from jeffsym.calculus.integration.problem import Note
 from jeffsym.errors import ModelError
 from jeffsym.information.blocks import Block, Blocks, in_blocks
 from jeffsym.information.carriers import carriers
-from jeffsym.information.identities import Derivatives, Identities
+from jeffsym.information.identities import Identities, identities_of
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.masses import is_constant, is_proved_constant, log_mass_at, with_masses
 from jeffsym.information.support import sign_cases
@@ -116,9 +116,7 @@ def _not_normalized(model: Blocks) -> str:
 
 
 def _why_unique(model: Blocks, term: sp.Expr) -> str:
-    likelihood = model.likelihood
-    derivatives = Derivatives([part.weight for part in model.parts], likelihood.params.symbols)
-    identities = Identities(derivatives, frozenset(likelihood.data))
+    identities = identities_of(model, second=True)
     if identities.information is not None:
         return "They do not affect the information."
     if _is_complete(model, identities):

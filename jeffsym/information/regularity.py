@@ -121,7 +121,7 @@ class _Place:
             raise self._refusal(point, "jumps")
         conditions = []
         for near in sides:
-            slope = 1 / near.x.value if left is None else algebra.diff(near.weight, near.symbol)
+            slope = algebra.diff(near.weight, near.symbol)
             conditions += (
                 [self._finite(near, slope, point)] if _at_start(near, slope) is None else []
             )
@@ -174,10 +174,15 @@ class _Place:
 
 
 def _at_start(near: Problem, function: Ratio) -> Ratio | None:
+    """The limit at distance zero, if it is known to be finite."""
+    from jeffsym.calculus.asymptotics import limit
+
+    algebra = near.algebra
     try:
-        return near.algebra.substitute(function, {near.symbol: near.algebra.zero})
+        return algebra.substitute(function, {near.symbol: algebra.zero})
     except ZeroDivisionError:
-        return None
+        value = limit(algebra.express_sum(function), near.symbol, sp.S.Zero, 1, algebra.region)
+        return None if value is None else algebra.end(value)
 
 
 def narrowed(likelihood: Likelihood, condition: sp.Basic) -> Likelihood:

@@ -143,13 +143,21 @@ class Algebra(Ring):
     def _diff_atom(self, atom: Atom, symbol: sp.Symbol) -> Ratio:
         if (atom, symbol) not in self._derivatives:
             if atom.head is None:
-                assert atom.expr is not None
-                found = self.one if atom.expr == symbol else self.convert(atom.expr.diff(symbol))
+                found = self._diff_opaque(atom.expr, symbol)
             else:
                 inner = [self.diff(arg, symbol) for arg in atom.args]
                 found = self.total(d * self._slope(atom, k) for k, d in enumerate(inner) if d)
             self._derivatives[atom, symbol] = found
         return self._derivatives[atom, symbol]
+
+    def _diff_opaque(self, expr: sp.Expr, symbol: sp.Symbol) -> Ratio:
+        if not isinstance(expr, sp.Piecewise) or expr.has(sp.oo, -sp.oo):
+            return self.one if expr == symbol else self.convert(expr.diff(symbol))
+        slopes = [self.express(self.diff(self.convert(value), symbol)) for value, _ in expr.args]
+        if len(set(slopes)) == 1:
+            return self.convert(slopes[0])
+        branches = zip(slopes, (condition for _, condition in expr.args), strict=True)
+        return self.convert(sp.Piecewise(*branches, evaluate=False))
 
     def _slope(self, atom: Atom, position: int) -> Ratio:
         """The derivative of an atom in one of its arguments."""

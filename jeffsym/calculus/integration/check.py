@@ -127,17 +127,19 @@ def _agrees(problem: Problem, values: Sequence[Value], point: Point) -> bool | N
 
 
 def _forms(problem: Problem) -> Iterator[list[Problem]]:
-    """The integral as it is; with its ends moved to zero, where floats are dense; and in logs."""
     yield [problem]
-    if problem.discrete:
-        return
+    yield from filter(None, (from_ends(problem, logarithmic) for logarithmic in (False, True)))
+
+
+def from_ends(problem: Problem, logarithmic: bool) -> list[Problem]:
+    """The integral in the distance from each finite end, where floats are dense, or in its log."""
     ends = [(end, side) for end, side in ((problem.low, 1), (problem.high, -1)) if end is not None]
+    if problem.discrete or not ends:
+        return []
     reach = (ends[1][0] - ends[0][0]) / 2 if len(ends) == 2 else None
-    for logarithmic in (False, True) if ends else ():
-        top = reach and (log(reach) if logarithmic else reach)
-        u = problem.fresh(None if logarithmic else 0, top)
-        distance = exp(u.value) if logarithmic else u.value
-        yield [Change(u, end + side * distance).apply(problem) for end, side in ends]
+    u = problem.fresh(None if logarithmic else 0, reach and (log(reach) if logarithmic else reach))
+    distance = exp(u.value) if logarithmic else u.value
+    return [Change(u, end + side * distance).apply(problem) for end, side in ends]
 
 
 def _matches(form: list[Problem], position: int, value: Value, point: Point) -> bool | None:

@@ -100,11 +100,13 @@ def _in_one(problem: Problem, integrands: Sequence[Summands], method: Method) ->
     solved = _solved(problem, parts, method)
     for k, summands in enumerate(integrands):
         # Statistics that diverge or resist apart may do neither together.
-        if sum(s not in solved for s in parts[k]) > 1 and len(parts[k]) <= _MOST_JOINED:
+        doubtful = sum(s not in solved or bool(solved[s].conditions) for s in parts[k])
+        if doubtful > 1 and len(parts[k]) <= _MOST_JOINED:
             whole = {algebra.total(summands): algebra.one}
-            if not (joined := _solved(problem, [whole], method)):
+            if joined := _solved(problem, [whole], method):
+                parts[k], solved = whole, solved | joined
+            elif not parts[k].keys() <= solved.keys():
                 break
-            parts[k], solved = whole, solved | joined
     notes: tuple[Note, ...] = ()
     if any(statistic not in solved for part in parts for statistic in part):
         if not method.named:

@@ -94,7 +94,9 @@ def named(problem: Problem, integrand: Ratio) -> Value:
         problem.symbol.name, Domain(low, high, problem.discrete, (problem.discrete,) * 2)
     )
     # Gamma functions stay with the density that they normalize, which keeps determinants short.
-    gammas = algebra.total(c * a.value for a, c in by_logarithm(free)[0].items() if a.head is sp.loggamma)
+    gammas = algebra.total(
+        c * a.value for a, c in by_logarithm(free)[0].items() if a.head is sp.loggamma
+    )
     free -= gammas
     function = algebra.express(rest) * algebra.express_exp(weight + logarithm + gammas)
     kind = sp.Sum if problem.discrete else sp.Integral

@@ -59,6 +59,36 @@ def rational(term: Term) -> Value | None:
     return Value(total, algebra.zero, tuple(conditions), False, (facts.partial_fractions,))
 
 
+def arctangent(term: Term) -> Value | None:
+    """P(x) / (x² + c)ᵏ for c > 0, on any range where it converges, by lowering k."""
+    problem, algebra, x = term.problem, term.algebra, term.problem.x
+    below = [] if term.others or term.weight else term.rational.denominator.factored()[1]
+    below = [(factor, order) for factor, order in below if factor.atoms_in(x.symbols)]
+    parabola = below[0][0].polynomial_in(x) or [] if len(below) == 1 else []
+    if len(parabola) != 3 or parabola[1] or algebra.sign(c := parabola[0] / parabola[2]) != 1:
+        return None
+    square, order, root = x.value**2 + c, below[0][1], power(c, HALF)
+    rest = (term.rational * square**order).polynomial_in(x)
+    if rest is None or len(rest) >= 2 * order:
+        return None
+    primitive = carried = algebra.zero
+    for k in range(order, 0, -1):
+        rest += [algebra.zero] * 2
+        for degree in reversed(range(2, len(rest))):
+            rest[degree - 2] -= c * rest[degree]
+        even, odd, rest = rest[0] + carried, rest[1], rest[2:]
+        if k > 1:
+            primitive += (even * x.value / c - odd) / (2 * (k - 1) * square ** (k - 1))
+            carried = even * (2 * k - 3) / (2 * (k - 1) * c)
+
+    def at(end: Ratio | None, side: int) -> Ratio:
+        angle = sp.atan(side * sp.oo if end is None else algebra.express(end / root))
+        return even * algebra.convert(angle) / root + (0 if end is None else primitive.at({x: end}))
+
+    total = at(problem.high, 1) - at(problem.low, -1)
+    return Value(total, algebra.zero, notes=(facts.partial_fractions,))
+
+
 def _by_poles(
     term: Term,
     simple: Callable[[Ratio], Ratio],

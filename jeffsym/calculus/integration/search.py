@@ -24,6 +24,7 @@ MASTERS = (
     masters.bessel_k,
     masters.circle,
     poles.rational,
+    poles.arctangent,
     poles.stieltjes,
     poles.polylogarithm,
     poles.mellin,

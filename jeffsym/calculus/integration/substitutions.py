@@ -14,6 +14,7 @@ import sympy as sp
 from jeffsym.calculus.algebra import Atom, Ratio
 from jeffsym.calculus.algebra.elementary import LOGARITHMS, by_logarithm, exp, log, power
 from jeffsym.calculus.algebra.field import Substitution
+from jeffsym.calculus.integration.masters import HALF
 from jeffsym.calculus.integration.problem import Problem
 from jeffsym.steps import Step, equation, step
 
@@ -160,6 +161,7 @@ def _waves(problem: Problem, waves: list[Atom]) -> Iterator[Move]:
     elif angle != x.value:
         yield from _onto(problem, angle)
     elif periodic and problem.low is not None and problem.high is not None:
+        yield from _to_tangent(problem, waves)
         tangents = {-pi: None, -pi / 2: -1, algebra.zero: 0, pi / 2: 1, pi: None}
         if problem.low in tangents and problem.high in tangents:
             u = problem.fresh(tangents[problem.low], tangents[problem.high])
@@ -167,6 +169,17 @@ def _waves(problem: Problem, waves: list[Atom]) -> Iterator[Move]:
             forms = {sp.sin: 2 * u.value / circle, sp.cos: (2 - circle) / circle}
             images = {wave: forms[wave.head] for wave in waves}
             yield [Change(u, 2 * algebra.apply(sp.atan, u.value).value, log(2 / circle), images)]
+
+
+def _to_tangent(problem: Problem, waves: list[Atom]) -> Iterator[Move]:
+    """u = tan x, on the half turn where the cosine is positive."""
+    algebra, pi = problem.algebra, problem.algebra.convert(sp.pi)
+    tangents = {-pi / 2: None, algebra.zero: 0, pi / 2: None}
+    if problem.low in tangents and problem.high in tangents:
+        u = problem.fresh(tangents[problem.low], tangents[problem.high])
+        cosine = power(1 + u.value**2, -HALF)
+        images = {wave: cosine * u.value ** (wave.head is sp.sin) for wave in waves}
+        yield [Change(u, algebra.apply(sp.atan, u.value).value, 2 * log(cosine), images)]
 
 
 def _has_bare_variable(ratio: Ratio, x: Atom) -> bool:
@@ -323,6 +336,8 @@ def _algebraic(problem: Problem, exponent: Ratio, bases: list[Ratio]) -> Iterato
     )
     if len(lines) == 1 == len(bases) and lines[0][0] and alone and not problem.spans(0, None):
         yield from _onto(problem, bases[0] * (algebra.weak_sign(bases[0]) or 1))
+    if parabolas and low:
+        return  # A shift would only undo the completed square.
     if low is None:
         yield from affine(problem, high, -1)
     elif high is not None:
