@@ -63,9 +63,15 @@ def estimate(expr: sp.Expr, values: Values) -> Scaled:
 
 def holds(condition: sp.Basic, values: Values) -> NDArray[np.bool_]:
     """Where `condition` is true, as floats see it."""
+    return decided(condition, values)[0]
+
+
+def decided(condition: sp.Basic, values: Values) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The same, and where rounding leaves that in doubt."""
     with np.errstate(all="ignore"):
         walk = _Walk(values)
-        return np.broadcast_to(walk.truth(condition)[0], walk.shape)
+        truth, doubt = walk.truth(condition)
+        return np.broadcast_to(truth, walk.shape), np.broadcast_to(doubt, walk.shape)
 
 
 def repair(expr: sp.Expr, values: Values, found: Scaled, where: Any, tolerance: float) -> None:

@@ -90,7 +90,26 @@ class Landscape:
         height = self.heights(z[None], precise=True)[0]
         halfway = np.where(~free & (np.abs(z) == END), z / 2, z)
         growing = height > self.heights(halfway[None], precise=True)[0] + 1e-3
+        # Where the height is infinite, it is so whatever the other coordinates are.
+        flat = flat | (free if growing else self._is_level(z, ~free & (halfway == z), height))
         return Summit(z, height + self.term.shift, error, spread, ~free, flat, bool(growing))
+
+    def _is_level(self, z: Array, kinked: Any, height: float) -> Any:
+        """Which coordinates sit on a kink at the edge of a flat top, as a median can."""
+        level = np.zeros(len(z), bool)
+        for k in np.flatnonzero(kinked):
+            gaps = self._kinks(z, k) - z[k]
+            gaps = gaps[np.abs(gaps) > 1e-12 * max(abs(z[k]), 1)]
+            trials = np.tile(z, (len(gaps[:20]) + 1, 1))
+            trials[1:, k] += gaps[:20] / 2
+            level[k] = np.any(np.abs(self.heights(trials, precise=True)[1:] - height) < 1e-11)
+        return level
+
+    def _kinks(self, z: Array, k: Any) -> Array:
+        """Those along one axis, nearest first."""
+        kinks = self.kinks[k]({a.z: z[j : j + 1] for j, a in enumerate(self.axes)}, 1)[0]
+        kinks = kinks[np.isfinite(kinks)]
+        return np.asarray(kinks[np.argsort(np.abs(kinks - z[k]))])
 
     def _sweep(self, z: Array) -> Array:
         """A search along each axis in turn, which finds the peak's scale however far off it is."""
@@ -181,17 +200,15 @@ class Landscape:
         """Fix one more coordinate at an end or a kink, if the height is no less there."""
         for k in np.flatnonzero(free):
             axis = self.axes[k]
-            kinks = self.kinks[k]({a.z: z[j : j + 1] for j, a in enumerate(self.axes)}, 1)[0]
-            kinks = kinks[np.argsort(np.abs(kinks - z[k]))[:1]]
             ends = [-END, END] if axis.ends else []
             beside = [
                 kink + side * 1e-14 * max(abs(kink), 1)
-                for kink in kinks[kinks == kinks]
+                for kink in self._kinks(z, k)[:1]
                 for side in (-1, 1)
             ]
             trials = np.tile(z, (1 + len(ends + beside), 1))
             trials[1:, k] = ends + beside
-            here, *there = self.heights(trials, precise=bool(beside))
+            here, *there = self.heights(trials, precise=True)
             good = np.array(there) >= here - 1e-10
             if good.any() and not (ends and good[:2].all() and max(there) <= here + 1e-10):
                 z[k], free[k] = trials[1 + np.argmax(there), k], False

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import sympy as sp
 
+from jeffsym.calculus.constants import abbreviated
 from jeffsym.calculus.integration import Integrated, integrate
 from jeffsym.calculus.maps.regions import nested_order, reordered
 from jeffsym.calculus.region import Region
@@ -35,6 +37,12 @@ class Block:
         """The constants without whose values there is no number."""
         used = self.kernel.free_symbols.union(*(d.free_symbols for d in self.over.values()))
         return [symbol for symbol in self.given if symbol in used]
+
+    @cached_property
+    def abbreviated(self) -> tuple["Block", dict[sp.Symbol, sp.Expr]]:
+        """The block with symbols for its long numbers, and their values."""
+        kernel, given, values = abbreviated(self.kernel)
+        return Block(kernel, self.over, given + self.given), values
 
     def independent(self) -> list["Block"]:
         """The smallest blocks whose product this is, but for a constant."""
@@ -68,9 +76,12 @@ class Block:
     def closed_integral(self, over: Region | None = None) -> Integrated | None:
         """Over the innermost variables or all of them, if one formula holds throughout."""
         over = self.over if over is None else over
+        short, values = self.abbreviated
         with suppress(OutOfTimeError), timed(CLOSED_FORM_SHARE):
-            found = integrate(self.kernel, over, self.region.without(over))
-            return found if found and found.condition == sp.true else None
+            found = integrate(short.kernel, over, short.region.without(over))
+            if found and found.condition == sp.true:
+                value = found.value.xreplace(values)
+                return replace(found, value=value, steps=() if values else found.steps)
         return None
 
     def with_first(self, symbols: Collection[sp.Symbol]) -> "Block | None":

@@ -21,7 +21,7 @@ from jeffsym.steps import Step, equation, step
 def marginal(
     measure: Measure, propriety: Callable[[], Propriety], names: Sequence[object]
 ) -> tuple[Measure, tuple[Step, ...]]:
-    """The mass is kept. An improper density has a marginal wherever the inner integral is finite."""
+    """The mass is kept. An improper density has a marginal if the inner integral is finite."""
     names = names[0] if len(names) == 1 and isinstance(names[0], list | tuple) else names
     kept = {look_up(name, measure.params.by_name, "parameters") for name in names}
     if not kept:

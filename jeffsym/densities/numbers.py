@@ -1,5 +1,6 @@
 """When a number may be given out, and in what form."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -51,22 +52,26 @@ def require_proper(measure: Measure, propriety: Propriety, wanted: str) -> None:
     )
 
 
+def require_numbers(unknowns: Collection[sp.Symbol], wanted: str) -> None:
+    if unknowns:
+        raise UndecidedError(
+            f"No closed form was found for the {wanted}, and computing it needs a value of "
+            f"{listed(sorted(unknowns, key=str))}. Put a number in its place."
+        )
+
+
 def distribution_of(block: Block, kept: set[sp.Symbol], wanted: str) -> "Distribution":
     """The block made ready for quadrature, with other variables integrated out if need be."""
     from jeffsym.calculus.quadrature.distribution import Distribution
 
-    if block.unknowns:
-        raise UndecidedError(
-            f"No closed form was found for the {wanted}, and quadrature needs a value of "
-            f"{listed(block.unknowns)}. Put a number in its place."
-        )
+    require_numbers(block.unknowns, wanted)
     whole = {x for x, domain in block.over.items() if domain.discrete}
     block, _ = block.reduced(kept | whole, MOST_VARIABLES + len(whole))
     if len(block.over) - len(whole) > MOST_VARIABLES:
         raise UndecidedError(
-            f"The {wanted} needs an integral over {listed(block.over)}, which do not integrate out, "
-            f"and quadrature stops at {MOST_VARIABLES} parameters. Use .mode(), or export to a "
-            'sampler with .to_code("stan"), "pymc" or "numpyro".'
+            f"The {wanted} needs an integral over {listed(block.over)}, which do not integrate "
+            f"out, and quadrature stops at {MOST_VARIABLES} parameters. Use .mode(), or export "
+            'to a sampler with .to_code("stan"), "pymc" or "numpyro".'
         )
     return Distribution(block.kernel, block.over)
 

@@ -1,25 +1,22 @@
 """Mass, means and probabilities of a kernel that has only numbers for constants."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise, permutations
+from itertools import permutations
 
 import numpy as np
 import sympy as sp
 from flint import arb
 
-from jeffsym.calculus import balls
 from jeffsym.calculus.arrays import Array
-from jeffsym.calculus.quadrature import landmarks
+from jeffsym.calculus.quadrature.cuts import MOST_PIECES, cut, cut_at_poles
 from jeffsym.calculus.quadrature.piece import Order, Piece
-from jeffsym.calculus.region import Domain, Region
-from jeffsym.calculus.roots import sign_pattern
+from jeffsym.calculus.quadrature.tails import tamed
+from jeffsym.calculus.region import Region
 
-MOST_VARIABLES = 3
 ACCEPTED = 2e-7
 """The largest relative error estimate of a number that is given out."""
 
 _TOLERANCES = (1e-12, 1e-12, 1e-9, 4e-9)
-_MOST_PIECES = 32
 _RETRIES = 4
 
 
@@ -38,12 +35,20 @@ class Distribution:
     def __init__(self, kernel: sp.Expr, region: Region) -> None:
         self.kernel, self.region = kernel, region
         self.dimension = sum(not domain.discrete for domain in region.values())
-        self.pieces = [Piece(kernel, part) for part in _cut_at_poles(kernel, region)]
+        self.pieces = [Piece(kernel, part) for part in cut_at_poles(kernel, region)]
 
     def mass(self) -> arb:
+        parts = tamed(self.kernel, self.region)
+        if len(parts) > 1:
+            return sum((Distribution(*part)._mass() for part in parts), arb(0))
+        return self._mass()
+
+    def _mass(self) -> arb:
         return self._best(self._orders(sp.S.One), lambda order: self._total(order, 0))
 
     def mean(self, function: sp.Expr, effort: int = 0) -> arb:
+        if len(tamed(self.kernel * function, self.region)) > 1:
+            return Distribution(self.kernel * function, self.region).mass() / self.mass()
         values, weights = self.cloud(function)
         size = float(weights @ np.nan_to_num(np.abs(values), posinf=1e300)) or 1.0
 
@@ -117,9 +122,9 @@ class Distribution:
         pieces = []
         for piece in self.pieces:
             spike = piece.spike(order, tolerance)
-            parts = _cut(piece.region, *spike) if spike else []
+            parts = cut(piece.region, *spike) if spike else []
             pieces += [Piece(self.kernel, part) for part in parts] or [piece]
-        if not len(self.pieces) < len(pieces) <= _MOST_PIECES:
+        if not len(self.pieces) < len(pieces) <= MOST_PIECES:
             return False
         self.pieces = pieces
         return True
@@ -159,31 +164,3 @@ class Distribution:
             first = self.pieces[0].by_influence(expr, point, tuple(first), self._tolerance(0))
         yield tuple(first)
         yield from (order for order in permutations(first[::-1]) if list(order) != list(first))
-
-
-def _cut_at_poles(kernel: sp.Expr, region: Region) -> list[Region]:
-    parts = [region]
-    for x, domain in region.items():
-        if not domain.discrete and not domain.free_symbols:
-            bases = [base for base in landmarks.divisors(kernel) if base.free_symbols == {x}]
-            poles = {pole for base in bases for pole in _exact_zeros(base, x, domain)}
-            if len(parts) * (len(poles) + 1) <= _MOST_PIECES:
-                parts = [piece for part in parts for piece in _cut(part, x, *poles)]
-    return parts
-
-
-def _exact_zeros(expr: sp.Expr, x: sp.Symbol, domain: Domain) -> list[sp.Expr]:
-    roots = landmarks.zeros(expr, x)
-    if roots is None and (expr.is_polynomial(x) or expr.has(sp.Abs, sp.sin, sp.cos, sp.tan)):
-        roots = tuple(low for low, _, _ in sign_pattern(expr, x, domain, Region()) or ())
-    inside = [root for root in roots or () if not root.is_Float and not root.is_infinite]
-    return [
-        root
-        for root in inside
-        if balls.holds(Domain(domain.low, domain.high).condition(x), {x: root})
-    ]
-
-
-def _cut(region: Region, x: sp.Symbol, *places: sp.Expr) -> list[Region]:
-    ends = [region[x].low, *sorted(places, key=lambda place: place.evalf(40)), region[x].high]
-    return [region + {x: Domain(low, high)} for low, high in pairwise(ends)]

@@ -25,8 +25,13 @@ class Event:
     """A condition on the variables of a chart, for one order of integration."""
 
     def __init__(self, condition: sp.Basic, chart: Chart, order: Sequence[sp.Symbol]) -> None:
-        self.condition, self.chart = condition, chart
+        self.chart = chart
+        self.condition = condition.replace(
+            lambda part: part.is_Relational,
+            lambda part: part.func(chart.precise(part.lhs - part.rhs), 0, evaluate=False),
+        )
         variables = chart.variables(condition)
+        self.continuous = bool(variables)
         self.depth = max((k for k, x in enumerate(order) if x in variables), default=0)
         borders = [*landmarks.switches(condition), *landmarks.divisors(condition)]
         self.places: list[Places] = []
@@ -57,7 +62,11 @@ class Event:
         owner = panels["owner"]
         middle = level.to_z(lines[owner], (panels["low"] + panels["high"])[:, None] / 2)[:, 0]
         values = {**self.chart.definitions, **picked(points, owner), level.z: middle}
-        return panels[arrays.holds(self.condition, values)], lost
+        inside, doubtful = arrays.decided(self.condition, values)
+        if self.continuous and doubtful.any():
+            unsure = pn.log_sums(owner[doubtful], _most(panels[doubtful]), count)[1]
+            lost = np.logaddexp(lost, unsure)
+        return panels[inside], lost
 
     def _crossings(self, border: sp.Expr, level: Lines, lines: Index, points: Points) -> Array:
         """Zeros without a formula. Between its turning points, a function has at most one."""

@@ -187,7 +187,7 @@ class Lines:
         )
 
     def rough(self, points: Points, offset: Array, dull: Array) -> Array:
-        """Rough log masses. In each row, only those near the best, with `offset`, are of interest."""
+        """Rough log masses. In each row, only those near the best, with `offset`, matter."""
         if not self.keys:
             return np.full(offset.shape, self.mass({}, np.full(1, -np.inf)).log[0])
         live = np.flatnonzero(offset > -np.inf)

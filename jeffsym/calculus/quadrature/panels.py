@@ -12,6 +12,7 @@ from flint import arb
 from numpy.polynomial import legendre
 
 from jeffsym.calculus.arrays import Array
+from jeffsym.calculus.balls import precision
 from jeffsym.timing import checkpoint
 
 Panels = Any
@@ -60,7 +61,8 @@ class Estimate(NamedTuple):
 def to_ball(found: Estimate, shift: float = 0.0) -> arb:
     if not found.error[0] < np.inf or np.isnan(found.log[0]):
         return arb.nan()
-    size, error = (arb(0) if x[0] == -np.inf else (arb(x[0]) + shift).exp() for x in found[1:])
+    with precision(128):
+        size, error = (arb(0) if x[0] == -np.inf else (arb(x[0]) + shift).exp() for x in found[1:])
     return int(found.sign[0]) * size + arb(0, error.upper())
 
 
@@ -140,7 +142,8 @@ def refined(
 ) -> Panels:
     """Panels that are each within `tolerance` of their owner's absolute total, or its `floor`.
 
-    `middle` says where to cut a panel, and whether to bend. `guess` stands for the totals until they are evaluated.
+    `middle` says where to cut a panel, and whether to bend. `guess` stands for the totals until
+    they are evaluated.
     """
     count = len(floor)
     for _ in range(_ROUNDS):

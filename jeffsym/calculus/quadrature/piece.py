@@ -88,7 +88,8 @@ class Piece:
         boxed = self.chart.boxed(sp.Tuple(*exprs))
         points, weights = self._points(boxed, order, tolerance)
         values = {**self.chart.definitions, **points}
-        return np.array([arrays.evaluate(expr, values, np.inf) for expr in boxed]), weights
+        found = [arrays.evaluate(self.chart.precise(expr), values, np.inf) for expr in boxed]
+        return np.array(found), weights
 
     def by_influence(
         self, condition: sp.Basic, point: dict[sp.Symbol, float], order: Order, tolerance: float

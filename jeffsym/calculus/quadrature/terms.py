@@ -52,7 +52,7 @@ class Term:
         shape = np.broadcast_shapes(*map(np.shape, values.values()))
         step = max(1, _CHUNK // prod(shape[1:]) // max(1, self.rows // 16))
         parts = []
-        for start in range(0, shape[0], step):
+        for start in range(0, max(shape[0], 1), step):
             checkpoint()
             chunk = {symbol: value[start : start + step] for symbol, value in values.items()}
             parts.append(arrays.estimate(self.expr, {**self.definitions, **chunk}))

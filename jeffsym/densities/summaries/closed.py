@@ -24,10 +24,11 @@ _MOST_POWER = 200
 
 
 def closed_mean(block: Block, g: sp.Expr) -> sp.Expr | None:
-    """One that is found also shows that the mean exists."""
+    """An iterated integral. Unless g has one sign, it can have a value where the mean has none."""
+    short, values = block.abbreviated
     with suppress(OutOfTimeError), timed(CLOSED_FORM_SHARE):
-        found = expectation(g, block.kernel, block.over, block.given)
-        return found.value if found and found.condition == sp.true else None
+        found = expectation(g, short.kernel, short.over, short.given)
+        return found.value.xreplace(values) if found and found.condition == sp.true else None
     return None
 
 

@@ -48,10 +48,9 @@ class Existence:
         self._known: dict[tuple[sp.Expr, Region], bool | None] = {}
 
     def of(self, g: sp.Expr) -> Moment:
-        if self._is_plainly_finite(g):
+        if self.is_plainly_finite(g):
             return Moment.FINITE
-        side = 1 if is_nonnegative(g, self.region) else -1 if is_nonnegative(-g, self.region) else 0
-        if side:
+        if side := self.side(g):
             part = self._is_finite(side * g, self.block.over)
             return _combined(*(part, True)[::side])
         if self._is_finite(g**2, self.block.over) or self._is_finite(abs(g), self.block.over):
@@ -63,7 +62,13 @@ class Existence:
                 return terms.pop() if terms else Moment.FINITE
         return found
 
-    def _is_plainly_finite(self, g: sp.Expr) -> bool:
+    def side(self, g: sp.Expr) -> int:
+        """1 or -1 if g is shown never to have the other sign, and else 0."""
+        if g.is_Pow and g.exp.is_even:
+            return 1
+        return 1 if is_nonnegative(g, self.region) else -1 if is_nonnegative(-g, self.region) else 0
+
+    def is_plainly_finite(self, g: sp.Expr) -> bool:
         return is_bounded(g, self.region) or self._known.get((g**2, self.block.over)) is True
 
     def square(self, g: sp.Expr) -> Moment:
@@ -90,7 +95,10 @@ class Existence:
 
     def _is_finite(self, size: sp.Expr, over: Region) -> bool | None:
         if (size, over) not in self._known:
-            found = _finite(self.block.kernel * size, over, self.block.given)
+            short, values = self.block.abbreviated
+            found = _finite(short.kernel * size, over, short.given)
+            if found is None and values:
+                found = _finite(self.block.kernel * size, over, self.block.given)
             if found is None and self.ceiling is not None:
                 prior = self.ceiling
                 found = _finite(prior.kernel * size, prior.over, prior.given) or None

@@ -20,7 +20,7 @@ from jeffsym.calculus.tidy import is_zero, tidy
 from jeffsym.densities.blocks import CLOSED_FORM_SHARE, Block
 from jeffsym.densities.headline import assumptions
 from jeffsym.densities.measure import Measure
-from jeffsym.densities.numbers import MOST_VARIABLES, accepted
+from jeffsym.densities.numbers import MOST_VARIABLES, accepted, presented, require_numbers
 from jeffsym.densities.summaries.closed import simple_fraction
 from jeffsym.densities.summaries.part import Part
 from jeffsym.errors import OutOfTimeError, UndecidedError
@@ -106,11 +106,7 @@ def _of_part(part: Part) -> tuple[Point, Kind, list[Step]]:
         return {}, "global", []
     if (only := _only_turning_point(block)) is not None:
         return only, "global", []
-    if block.unknowns:
-        raise UndecidedError(
-            f"No formula was found for the mode, and a search needs a value of "
-            f"{listed(block.unknowns)}. Put a number in its place."
-        )
+    require_numbers(block.unknowns, "mode")
     if any(domain.discrete for domain in block.over.values()):
         return _of_whole_numbers(part), "highest found", []
     landscape = Landscape(block.kernel, block.over)
@@ -152,8 +148,10 @@ def _only_turning_point(block: Block) -> Point | None:
         d.discrete for d in block.over.values()
     ):
         return None
+    short, values = block.abbreviated
     with suppress(OutOfTimeError), timed(CLOSED_FORM_SHARE):
-        return _profiled(_logarithm(block.kernel), block)
+        top = _profiled(_logarithm(short.kernel), short)
+        return top and {x: presented(value.xreplace(values)) for x, value in top.items()}
     return None
 
 

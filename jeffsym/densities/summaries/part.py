@@ -22,6 +22,7 @@ from jeffsym.densities.numbers import (
     is_accurate,
     presented,
     presented_root,
+    require_numbers,
 )
 from jeffsym.densities.summaries.closed import closed_mean, closed_probability, simple_fraction
 from jeffsym.densities.summaries.existence import Existence, Moment
@@ -38,26 +39,49 @@ class Part:
         self.existence = Existence(
             block, prior and Block(prior.kernel, prior.params, prior.constants)
         )
-        self._distributions: dict[frozenset[sp.Symbol], Distribution] = {}
+        self._blocks: dict[frozenset[sp.Symbol], Block] = {}
+        self._distributions: dict[tuple[Block, frozenset[sp.Symbol] | None], Distribution] = {}
         self._quantiles: dict[sp.Expr, Quantiles] = {}
         self._closed: dict[sp.Expr, sp.Expr | None] = {}
         self._means: dict[sp.Expr, arb] = {}
 
     def distribution(self, expr: sp.Basic, wanted: str) -> Distribution:
         kept = expr.free_symbols & set(self.block.over)
-        key = frozenset(kept if len(self.block.over) > MOST_VARIABLES else ())
-        unknown = expr.free_symbols - kept
-        if unknown or key not in self._distributions:
-            block = Block(self.block.kernel * sp.Mul(*unknown), self.block.over, self.block.given)
-            self._distributions[key] = distribution_of(block, kept, wanted)
-        return self._distributions[key]
+        require_numbers(expr.free_symbols - kept, wanted)
+        key = frozenset(kept)
+        if key not in self._blocks:
+            self._blocks[key] = self._smallest(kept)
+        block = self._blocks[key]
+        shared = (block, key if len(block.over) > MOST_VARIABLES else None)
+        if shared not in self._distributions:
+            self._distributions[shared] = distribution_of(block, kept, wanted)
+        return self._distributions[shared]
+
+    def _smallest(self, kept: set[sp.Symbol]) -> Block:
+        """Where the mass has a closed form, so may a marginal, which spares nested quadrature."""
+        block = self.block
+        if len(kept) == len(block.over) or block.unknowns or not self._closed_mean(sp.S.One):
+            return block
+        smaller, _ = block.reduced(kept, len(kept))
+        is_short = sp.count_ops(smaller.kernel) <= 2 * sp.count_ops(block.kernel) + 10
+        return smaller if is_short and len(smaller.over) < len(block.over) else block
 
     def _closed_mean(self, g: sp.Expr) -> sp.Expr | None:
         if g not in self._closed:
             self._closed[g] = self._by_terms(g, Part._closed_mean, lambda c: c)
             if self._closed[g] is None and (g == 1 or self._closed_mean(sp.S.One)):
-                self._closed[g] = closed_mean(self.block, g)
+                found = closed_mean(self.block, g)
+                self._closed[g] = found if found is not None and self._is_absolute(g) else None
         return self._closed[g]
+
+    def _is_absolute(self, g: sp.Expr) -> bool:
+        """Whether |g| has a mean, given that g has an iterated integral."""
+        return (
+            bool(self.existence.side(g))
+            or self.existence.is_plainly_finite(g)
+            or (bool(self.existence.side(g**2)) and self._closed_mean(g**2) is not None)
+            or self.existence.of(g) is Moment.FINITE
+        )
 
     def _by_terms(self, g: sp.Expr, mean: Callable[..., Any], constant: Callable[..., Any]) -> Any:
         """The mean of a sum of products of independent factors, from the means of those."""
@@ -105,9 +129,14 @@ class Part:
             )
         return {Moment.PLUS: sp.oo, Moment.MINUS: -sp.oo}.get(moment)
 
+    def _tidied(self, value: sp.Expr) -> sp.Expr:
+        """A number that only its digits will show is not worth the algebra."""
+        is_long = not value.free_symbols and bool(self.block.abbreviated[1])
+        return value if is_long else tidy(value, self.block.given)
+
     def mean(self, g: sp.Expr) -> sp.Expr:
         if (exact := self._closed_mean(g)) is not None:
-            return presented(tidy(exact, self.block.given) if self.singles else exact)
+            return presented(self._tidied(exact) if self.singles else exact)
         if infinite := self._infinite(self.existence.of(g), g, "mean"):
             return infinite
         value = self._numerical_mean(g)
@@ -119,12 +148,10 @@ class Part:
         first = self._closed_mean(g)
         second = None if first is None else self._closed_mean(g**2)
         if first is not None and second is not None:
-            variance = tidy(second - first**2, self.block.given)
-            return (
-                root(variance, self.block.given)
-                if variance.free_symbols
-                else presented_root(variance)
-            )
+            variance = self._tidied(second - first**2)
+            if variance.free_symbols:
+                return root(variance, self.block.given)
+            return presented_root(variance)
         if self._infinite(self.existence.square(g), g, "standard deviation"):
             if first is None and self.existence.of(g) is Moment.UNDEFINED:
                 self._infinite(Moment.UNDEFINED, g, "mean, and so no standard deviation")

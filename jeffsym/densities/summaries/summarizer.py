@@ -100,8 +100,9 @@ class Summarizer:
                 share = self.part(inner).prob(inner < 0)
                 if share != 0 and not share.is_zero:
                     raise ModelError(
-                        f"{plain(expr)} is not real where {plain(inner < 0)}, which has probability "
-                        f"{plain(share.evalf(3))}. Choose a function that is real throughout."
+                        f"{plain(expr)} is not real where {plain(inner < 0)}, which has "
+                        f"probability {plain(share.evalf(3))}. Choose a function that is real "
+                        "throughout."
                     )
 
     def _varies(self, expr: sp.Basic) -> bool:
