@@ -1,19 +1,22 @@
 """Search for an omitted term, free of the parameters, that normalizes a log-likelihood."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import islice, product
+from itertools import islice, product, takewhile
 
 import numpy as np
 import sympy as sp
 
 from jeffsym.calculus.algebra import Atom, Ratio
-from jeffsym.calculus.algebra.elementary import exp, log
+from jeffsym.calculus.algebra.elementary import exp, log, summands
 from jeffsym.calculus.algebra.ratio import Bounds
 from jeffsym.calculus.algebra.special import loggamma
-from jeffsym.calculus.integration.iterated import Method, integrate_out
+from jeffsym.calculus.integration.iterated import Method, by_statistic, integrate_out, problem_in
+from jeffsym.calculus.integration.problem import split_free
 from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.signs import is_nonnegative
 from jeffsym.information.blocks import Block, Blocks, Part
+from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.masses import central_pair, log_mass_at, log_mass_of
 from jeffsym.timing import checkpoint
 
@@ -21,7 +24,9 @@ Carrier = tuple[sp.Expr, ...]
 """The logarithm of a factor for each block."""
 
 _MOST_JOINT, _MOST_COMBINATIONS = 16, 20_000
-_POLYNOMIAL_TERMS = 5
+_POLYNOMIAL_TERMS = 6
+_MOST_CHARTS = 5
+_POWERS = tuple(sp.Rational(k, 2) for k in (-2, 2, -1, 4, 1, -3, -4, 3, 6, -5, -6))
 
 
 def carriers(model: Blocks) -> Iterator[Carrier]:
@@ -33,55 +38,68 @@ def carriers(model: Blocks) -> Iterator[Carrier]:
         yield from _with_unknowns(model)
         yield from _from_masters(model)
     if len(model.parts) == 1 == len(model.parts[0].symbols):
-        yield from _polynomial(model)
+        yield from _polynomials(model)
 
 
 def _usual_factors(part: Part, x: sp.Symbol, params: Region) -> list[sp.Expr]:
     """The factors that the master integrals and sums on such a domain carry, as logarithms."""
-    algebra = part.weight.algebra
-    domain = algebra.region[x]
-    low, high, zero = domain.low, domain.high, sp.S.Zero
+    region = part.weight.algebra.region
+    domain, zero = region[x], sp.S.Zero
+    low, high = domain.low, domain.high
     if domain.values or (domain.integer and low == -sp.oo):
         return [zero]
+    shapes = region.only(part.weight.symbols - set(part.symbols)).without(params).symbols
     if domain.integer:
-        counts = [
-            -sp.loggamma(x - start + 1)
-            for start in dict.fromkeys((zero if low.is_nonnegative else low, low))
-        ]
-        if high != sp.oo:
-            ends = [(zero, counts[0]), (low, counts[-1])] if len(counts) > 1 else [(low, counts[0])]
-            return [
-                *(
-                    (0 if high.is_Number else sp.loggamma(high - a + 1))
-                    + c
-                    - sp.loggamma(high - x + 1)
-                    for a, c in ends
-                ),
-                zero,
-            ]
-        return [*counts, zero, *((-sp.log(x), sp.loggamma(x)) if low.is_positive else ())]
-    factors = [zero]
-    # An inner function's own derivative is what its substitution leaves behind.
-    logs = [a for a in part.weight.atoms_in([x]) if a.head is sp.log and a.symbols == {x}]
-    inner = [a.args[0] for a in logs] + [algebra.product((a.args[0], 1) for a in logs)]
-    for slope in dict.fromkeys(algebra.diff(function, x) for function in inner):
-        if slope.symbols and (sign := algebra.weak_sign(slope)):
-            factors.append(sp.log(algebra.express(sign * slope)))
-    if low == -sp.oo and high == sp.oo:
-        return [*factors, -(x**2) / 2]
+        return _counting_factors(x, domain, shapes)
+    charts = _charts(part, x)
+    factors = [jacobian for _, jacobian in charts]
     distances = [d for d in (x - low, high - x) if d.is_finite]
     if low.is_nonnegative and low != 0:
         distances.append(x)
-    halves = [sp.Rational(k, 2) for k in (-2, 2, -1, 4, 1, -3, -4, 3, 6)]
-    shapes = [
-        c - 1
-        for c in algebra.region.only(part.weight.symbols - set(part.symbols))
-        if c not in params
-    ]
-    factors += [k * sp.log(d) for k in (*halves, *shapes) for d in distances]
+    powers = [*_POWERS, *(c - 1 for c in shapes)]
+    factors += [k * sp.log(d) for k in powers for d in distances]
     if domain.bounded:
-        factors += [k * sp.log((x - low) * (high - x)) for k in halves[:3]]
-    return factors
+        factors += [k * sp.log((x - low) * (high - x)) for k in _POWERS[:3]]
+    elif distances:
+        factors += [
+            decay + k * sp.log(distances[0]) for decay in (-x, -(x**2) / 2) for k in (0, -1)
+        ]
+    return factors + [jacobian - t**2 / 2 for t, jacobian in charts]
+
+
+def _counting_factors(x: sp.Symbol, domain: Domain, shapes: Sequence[sp.Symbol]) -> list[sp.Expr]:
+    low, high, zero = domain.low, domain.high, sp.S.Zero
+    starts = dict.fromkeys((zero if low.is_nonnegative else low, low))
+    counts = {start: -sp.loggamma(x - start + 1) for start in starts}
+    if high != sp.oo:
+        totals = {a: 0 if high.is_Number else sp.loggamma(high - a + 1) for a in starts}
+        return [*(totals[a] + counts[a] - sp.loggamma(high - x + 1) for a in starts), zero]
+    factors = [*counts.values(), zero]
+    if low.is_positive:
+        factors += [sp.loggamma(x), *(factor - sp.log(x) for factor in factors)]
+    rising = (sp.loggamma(x + c) - sp.loggamma(c) for c in shapes if c.is_positive)
+    return factors + [each + count for each in rising for count in counts.values()]
+
+
+def _charts(part: Part, x: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
+    """Monotone functions t(x) in the weight, x first, with log |t′|, which they leave behind."""
+    algebra, problem = part.weight.algebra, problem_in(x, part.weight)
+    atoms = [a for a in problem.inner_atoms(part.weight) if a.symbols == {x}]
+    logs = list(dict.fromkeys(a for a in atoms if a.head is sp.log))
+    inner = [
+        algebra.convert(x),
+        *by_statistic(summands(part.weight), frozenset([x])),
+        *(ratio for atom in atoms for ratio in (atom.value, *atom.args)),
+        *([algebra.product((a.args[0], 1) for a in logs)] if logs else []),
+        *([logs[0].value - logs[1].value] if len(logs) == 2 else []),
+    ]
+    charts = {}
+    for function in dict.fromkeys(f for f in inner if f.symbols == {x}):
+        slope = algebra.reduced(algebra.diff(function, x))
+        if len(charts) < _MOST_CHARTS and (sign := algebra.weak_sign(slope)):
+            jacobian = split_free(log(sign * slope), [x])[1]
+            charts.setdefault(algebra.express_sum(jacobian), algebra.express(function))
+    return [(function, jacobian) for jacobian, function in charts.items()]
 
 
 def _from_masters(model: Blocks) -> Iterator[Carrier]:
@@ -178,27 +196,30 @@ def _root(equation: Ratio, unknown: Atom) -> Ratio | None:
     return None
 
 
-def _polynomial(model: Blocks) -> Iterator[Carrier]:
-    """A polynomial with nonnegative coefficients, fitted to the masses of the powers of x."""
-    (part,), likelihood = model.parts, model.likelihood
+def _polynomials(model: Blocks) -> Iterator[Carrier]:
+    (part,) = model.parts
     (x,) = part.symbols
-    if not (likelihood.data[x].low.is_nonnegative if x in likelihood.data else False):
-        return
+    discrete = model.algebra.region[x].discrete
+    for t, jacobian in [(x, sp.S.Zero)] if discrete else _charts(part, x):
+        if is_nonnegative(t, model.algebra.region):
+            fitted = _polynomial(model.likelihood, part.times(jacobian), t)
+            yield from [] if fitted is None else [(jacobian + sp.log(fitted),)]
+
+
+def _polynomial(likelihood: Likelihood, part: Part, t: sp.Expr) -> sp.Expr | None:
+    """A polynomial with nonnegative coefficients, fitted to the masses of the powers of t."""
     constants = likelihood.constants.opposite_points()[0]
-    points = [
-        p
-        for seed in range(_POLYNOMIAL_TERMS)
-        for p in likelihood.params.opposite_points(seed, constants)
-    ]
-    columns = []
+    pairs = (likelihood.params.opposite_points(k, constants) for k in range(_POLYNOMIAL_TERMS))
+    points, columns = [point for pair in pairs for point in pair], []
     for degree in range(_POLYNOMIAL_TERMS):
-        block = Block((part.times(degree * sp.log(x)),))
-        columns.append(np.exp([log_mass_at(block, point) for point in points]))
-        if not np.isfinite(columns[-1]).all():
-            return
+        block = Block((part.times(degree * sp.log(t)),))
+        logs = list(takewhile(np.isfinite, (log_mass_at(block, point) for point in points)))
+        if len(logs) < len(points):
+            return None
+        columns.append(np.exp(logs))
         fitted = np.linalg.lstsq(np.transpose(columns), np.ones(len(points)))[0]
         if np.abs(fitted @ columns - 1).max() < 1e-8:
             weights = [Fraction(c / fitted.max()).limit_denominator(1000) for c in fitted]
-            if min(weights) >= 0:
-                yield (sp.log(sp.Add(*(sp.Rational(c) * x**k for k, c in enumerate(weights)))),)
-            return
+            terms = (sp.Rational(c) * t**k for k, c in enumerate(weights))
+            return sp.Add(*terms) if min(weights) >= 0 else None
+    return None

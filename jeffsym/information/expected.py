@@ -150,20 +150,15 @@ def _of_block(model: Blocks, block: Block, method: Method, squared: bool) -> _Sh
             form.pop(algebra.one, algebra.zero) if alone else algebra.zero for form in forms
         ]
         varying = [[c * statistic for statistic, c in form.items()] for form in forms]
-        if (
-            values := integrate_out(
-                part.weight,
-                [[algebra.one]] * (len(part.symbols) > 1) + varying,
-                part.symbols,
-                method,
-            )
-        ) is None:
+        # With several variables, the first integrand sets the weight for the outer ones.
+        varying = [[algebra.one]] * (len(part.symbols) > 1) + varying
+        if (values := integrate_out(part.weight - log_mass, varying, part.symbols, method)) is None:
             return None
         by_part.append(values[-len(forms) :])
     totals = [added(list(column)) for column in zip(*by_part, strict=True)]
     if not all(map(holds_throughout, totals)):
         return None
-    means = [c + total.on_scale(log_mass) for c, total in zip(constants, totals, strict=True)]
+    means = [c + total.on_scale(algebra.zero) for c, total in zip(constants, totals, strict=True)]
     if centered:
         scores = means[len(derivatives.pairs) :]
         means = [
@@ -171,7 +166,7 @@ def _of_block(model: Blocks, block: Block, method: Method, squared: bool) -> _Sh
         ]
     known = by_part[0][0].statistics if alone and len(part.symbols) == 1 else ()
     notes = [note for total in totals for note in total.notes]
-    return _Share(means, notes, [(s, partial(value.on_scale, log_mass)) for s, value in known])
+    return _Share(means, notes, [(s, partial(value.on_scale, algebra.zero)) for s, value in known])
 
 
 def _joined(likelihood: Likelihood, cases: list[RowInformation]) -> RowInformation:

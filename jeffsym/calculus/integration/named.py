@@ -28,11 +28,14 @@ def standardizing(problem: Problem) -> Iterator[tuple[Change, Problem]]:
 
 
 def _entanglement(problem: Problem) -> tuple[int, int]:
-    """How many symbols are tied to x, and how many of them are in its ends or its square."""
+    """How many symbols are tied to x, and how often in its ends, its square or a function."""
     weight = split_free(problem.weight, problem.x.symbols)[1]
     ends = [end.symbols for end in (problem.low, problem.high) if end]
     leading = [c.symbols for c in (_polynomial_part(problem).polynomial_in(problem.x) or [])[2:]]
-    return len(weight.symbols.union(*ends)), sum(map(len, ends + leading))
+    inside = [a.symbols - problem.x.symbols for a in dict.fromkeys(problem.inner_atoms(weight))]
+    return len(weight.symbols.union(*ends)), 2 * sum(map(len, ends + leading)) + sum(
+        map(len, inside)
+    )
 
 
 def _polynomial_part(problem: Problem) -> Ratio:
@@ -86,19 +89,20 @@ def named(problem: Problem, integrand: Ratio) -> Value:
             integrand = algebra.reduced(integrand + mirror(integrand)) / 2
     if not integrand:
         return Value(algebra.zero, free)
+    # Numbers such as √(2π), and gamma functions, stay with the density that they normalize.
+    # That keeps them out of determinants.
     factors = integrand.factored()[1]
-    inner = algebra.product((f, k) for f, k in factors if f.atoms_in(x.symbols))
+    inner = algebra.product((f, k) for f, k in factors if f.atoms_in(x.symbols) or not f.symbols)
+    kept = algebra.total(
+        c * a.value
+        for a, c in by_logarithm(free)[0].items()
+        if a.head is sp.loggamma or not (c * a.value).symbols
+    )
     logarithm, rest = positive_part(inner)
     _, low, high = problem.limits
-    variable = declare(
-        problem.symbol.name, Domain(low, high, problem.discrete, (problem.discrete,) * 2)
-    )
-    # Gamma functions stay with the density that they normalize, which keeps determinants short.
-    gammas = algebra.total(
-        c * a.value for a, c in by_logarithm(free)[0].items() if a.head is sp.loggamma
-    )
-    free -= gammas
-    function = algebra.express(rest) * algebra.express_exp(weight + logarithm + gammas)
+    closed = (problem.discrete, problem.discrete)
+    variable = declare(problem.symbol.name, Domain(low, high, problem.discrete, closed))
+    function = algebra.express(rest) * algebra.express_exp(weight + logarithm + kept)
     kind = sp.Sum if problem.discrete else sp.Integral
     whole = kind(function.xreplace({problem.symbol: variable}), (variable, low, high))
-    return Value(integrand / inner * algebra.opaque(whole).value, free)
+    return Value(integrand / inner * algebra.opaque(whole).value, free - kept)

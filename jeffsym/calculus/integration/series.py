@@ -1,6 +1,7 @@
 """Sums: term by term when they are short, else by the exponential or the binomial series."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sympy as sp
 
@@ -81,6 +82,8 @@ def hypergeometric(term: Term) -> Value | None:
     ratio = None if term.others else _term_ratio(problem, term.weight)
     if factor is None or ratio is None or low is None:
         return None
+    if problem.high is not None and ratio != 1 and not ratio.atoms_in(x.symbols):
+        return _between(term, ratio)
     # From here on x counts from the lower end.
     ratio = ratio.at({x: x.value + low})
     below = ratio.denominator.coefficients(x) or []
@@ -100,7 +103,7 @@ def hypergeometric(term: Term) -> Value | None:
     for k in range(offset):
         values.append(values[-1] * (start + z * k) / (k + 1))
     scale = algebra.substitute(term.weight, {problem.symbol: low})
-    log_mass = -start / z * log(1 - z) if z else start
+    log_mass = start if start == z or not z else -start / z * log(1 - z)
     total, moment = algebra.zero, algebra.one
     for k, difference in enumerate(_differences(factor)):
         total += difference * moment
@@ -108,11 +111,29 @@ def hypergeometric(term: Term) -> Value | None:
     head = algebra.total(
         value * shifted(factor, algebra.coerce(k))[0] for k, value in enumerate(values[:-1])
     )
-    if head:
-        total, log_mass = total * exp(log_mass) - head, algebra.zero
+    if head or start == z:
+        # A geometric series is rational, whichever side of one z lies on.
+        total, log_mass = (
+            total * (1 / (1 - z) if start == z else exp(log_mass)) - head,
+            algebra.zero,
+        )
     conditions = (1 - z, 1 + z) if problem.high is None and z else ()
     fact = facts.binomial_series if z else facts.exponential_series
     return Value(total / values[-1], scale + log_mass, conditions, False, (fact,))
+
+
+def _between(term: Term, z: Ratio) -> Value | None:
+    """A finite geometric series is the difference of two tails, whether they converge or not."""
+    problem, values = term.problem, []
+    assert problem.high is not None
+    for start, side in ((problem.low, 1), (problem.high + 1, -1)):
+        x = problem.fresh(start, None)
+        move = Substitution(term.algebra, {problem.symbol: x.value})
+        rational, weight = side * move(term.rational), move(term.weight)
+        if (tail := hypergeometric(Term(replace(problem, x=x), rational, {}, weight))) is None:
+            return None
+        values.append(tail)
+    return replace(added(values), conditions=((1 - z) ** 2,), sharp=False)
 
 
 def _differences(polynomial: list[Ratio]) -> list[Ratio]:
