@@ -14,6 +14,7 @@ from flint import arb
 from numpy.typing import NDArray
 
 from jeffsym.calculus import balls, scaled, special
+from jeffsym.calculus.gammas import Rising
 from jeffsym.calculus.gram import gram_determinant
 from jeffsym.calculus.rows import ROW, Entry, Gram, is_row_sum
 from jeffsym.calculus.scaled import EPSILON, Scaled
@@ -153,6 +154,8 @@ class _Walk:
             base, exponent = expr.args
             if exponent.is_Rational and exponent.q <= 2 and abs(exponent.p) <= 3:
                 return scaled.small_power(self(base), exponent.p / exponent.q)
+            if base.is_Add and base.args[0] is sp.S.One and np.all(self(base).mantissa > 0):
+                return scaled.exp(self._log(expr))
             return scaled.power(self(base), self(exponent))
         kind = type(expr)
         if kind is sp.log:
@@ -194,6 +197,8 @@ class _Walk:
             return self._log(self.values[expr])
         if isinstance(expr, sp.exp):
             return self(expr.args[0])
+        if isinstance(expr, Rising):
+            return special.log_rising(*map(self, expr.args))
         if expr.is_Pow and np.all(self(expr.base).mantissa > 0):
             return scaled.multiply([self(expr.exp), self._log(expr.base)])
         if expr.is_Add and expr.args[0] is sp.S.One and not balls.complemented(expr):

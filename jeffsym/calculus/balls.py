@@ -10,6 +10,7 @@ import sympy as sp
 from flint import acb, arb, arb_mat, ctx, fmpq
 
 from jeffsym.calculus.functions import Phi
+from jeffsym.calculus.gammas import Rising
 from jeffsym.calculus.rows import ROW, Entry, Gram
 from jeffsym.timing import checkpoint
 
@@ -317,6 +318,7 @@ FUNCTIONS: dict[type, Callable[..., arb]] = {
     sp.loggamma: _log_gamma,
     sp.factorial: lambda n: (n + 1).gamma(),
     sp.RisingFactorial: arb.rising,
+    Rising: arb.rising,
     sp.binomial: lambda n, k: (n - k + 1).rising(k) * (k + 1).rgamma(),
     sp.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
     sp.polygamma: _polygamma,

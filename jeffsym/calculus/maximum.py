@@ -9,6 +9,7 @@ import sympy as sp
 
 from jeffsym.calculus import arrays
 from jeffsym.calculus.arrays import Array
+from jeffsym.calculus.gammas import paired_gammas
 from jeffsym.calculus.quadrature import landmarks
 from jeffsym.calculus.quadrature.chart import Axis, Chart
 from jeffsym.calculus.quadrature.peaks import find_peaks
@@ -51,7 +52,7 @@ class Landscape:
         self.region = region
         self.chart = chart = Chart(region)
         self.axes = list(chart.axes.values())
-        boxed = chart.boxed(kernel)
+        boxed = chart.boxed(paired_gammas(kernel))
         self.term = Term(chart.precise(boxed), chart.definitions, 1e-13)
         switches = landmarks.switches(boxed)
         self.kinks = [

@@ -9,6 +9,7 @@ import sympy as sp
 
 from jeffsym.calculus import scaled
 from jeffsym.calculus.functions import Phi
+from jeffsym.calculus.gammas import Rising
 from jeffsym.calculus.scaled import EPSILON, ONE, Scaled, add, choose, multiply, with_error
 
 _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510)
@@ -36,6 +37,30 @@ def log_gamma(x: Scaled) -> Scaled:
     return choose(
         far < -40, -logarithm, choose(far > 50, multiply([x, add([logarithm, -ONE])]), result)
     )
+
+
+def _stirling_rest(x: Any) -> Any:
+    terms = [b / (2 * k * (2 * k - 1)) for k, b in enumerate(_BERNOULLI, 1)]
+    return np.polyval(terms[::-1], x**-2.0) / x
+
+
+def log_rising(x: Scaled, step: Scaled) -> Scaled:
+    """log Γ(x + step) - log Γ(x). For large x, Stirling's series are subtracted term by term."""
+    start, gain = x.plain, step.plain
+    large = np.minimum(start, start + gain) > _SHIFT
+    value = np.where(
+        start < 1e100,
+        (start - 0.5) * np.log1p(gain / start)
+        + gain * (np.log(start + gain) - 1)
+        + (_stirling_rest(start + gain) - _stirling_rest(start)),
+        gain * x.log,
+    )
+    spread = 2 * np.abs(gain) * x.error + (np.abs(value) + 2 * np.abs(gain)) * (
+        step.error + 4 * EPSILON
+    )
+    if np.all(large):
+        return with_error(value, spread)
+    return choose(large, with_error(value, spread), add([log_gamma(add([x, step])), -log_gamma(x)]))
 
 
 def _gammas(above: list[Scaled], below: list[Scaled]) -> Scaled:
@@ -146,6 +171,7 @@ FUNCTIONS: dict[type, Callable[..., Scaled]] = {
     sp.factorial: lambda x: _gammas([add([x, ONE])], []),
     sp.beta: lambda a, b: _gammas([a, b], [add([a, b])]),
     sp.binomial: _binomial,
+    Rising: lambda x, step: scaled.exp(log_rising(x, step)),
     sp.polygamma: _polygamma,
     sp.erf: _erf,
     sp.erfc: erfc,

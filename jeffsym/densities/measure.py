@@ -6,6 +6,7 @@ from typing import Literal
 import sympy as sp
 
 from jeffsym.calculus.region import Region
+from jeffsym.information.likelihood import Likelihood
 
 Pairs = tuple[tuple[sp.Symbol, sp.Expr], ...]
 
@@ -38,6 +39,8 @@ class Measure:
     """constant × kernel is √det I."""
     proportional: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
     """Functions equal up to a constant factor. The prover may put the second for the first."""
+    source: tuple[sp.Expr, Region, Likelihood] | None = None
+    """For a Jeffreys prior: its kernel and region as derived, and the model that they come from."""
     diagonal: Pairs = ()
     """For a Jeffreys prior: each parameter as first declared, with its own information."""
 

@@ -36,8 +36,8 @@ def require_proper(measure: Measure, propriety: Propriety, wanted: str) -> None:
     if propriety.verdict is Verdict.IMPROPER:
         raise ImproperError(
             f"The {measure.role} in {listed(measure.params)} is improper: its mass is infinite, so "
-            f"it has no {wanted}. See .propriety() for where it diverges, and use more data or "
-            "a proper prior."
+            f"it has no {wanted}. See .propriety() for where it diverges. State a proper prior, "
+            "or add data that inform the parameters there."
         )
     if propriety.verdict is Verdict.PROPER or measure.assumed_proper:
         return

@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from jeffsym.calculus.gammas import paired_gammas
 from jeffsym.calculus.region import POSITIVE, UNIT, Domain, Region
 from jeffsym.calculus.rows import ROW, Gram
 
@@ -123,7 +124,7 @@ class Chart:
 
     def factors(self, kernel: sp.Expr) -> list[sp.Expr]:
         """The density of z, for a kernel in the region's own variables, as factors."""
-        whole = self.precise(self.boxed(kernel)) * self.precise(self.volume)
+        whole = self.precise(self.boxed(paired_gammas(kernel))) * self.precise(self.volume)
         whole *= sp.Mul(*(axis.jacobian for axis in self.axes.values()))
         return [part for factor in sp.Mul.make_args(whole) for part in self._parts(factor)]
 

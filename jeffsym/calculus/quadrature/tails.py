@@ -94,7 +94,7 @@ def _leading(kernel: sp.Expr, u: sp.Symbol) -> sp.Expr:
         kept = [term for term in sums[0].args if not _is_negligible(term, sums[0], u)]
         trial = kernel.xreplace({sums[0]: sp.Add(*kept)})
         if trial != kernel and all(
-            abs(balls.evaluate(trial, {u: sp.Integer(at)}, 20) / value - 1) < 1e-17
+            abs(balls.evaluate(trial, {u: sp.Integer(at)}, 20) / value - 1) < 1e-14
             for at, value in wanted.items()
         ):
             kernel = trial
