@@ -19,6 +19,15 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from jeffsym.densities.density import Density
+    from jeffsym.identification.bounds import Bounds
+    from jeffsym.identification.identify import Identification
+    from jeffsym.identification.sensitivity import Sensitivity
+    from jeffsym.inference.comparison import Comparison
+    from jeffsym.inference.observed import SampleLikelihood
+    from jeffsym.information.fisher import Information
+    from jeffsym.information.score import Score
+    from jeffsym.priors.matching import Matching
+    from jeffsym.report.result import Document
 
 Derived = TypeVar("Derived")
 Names = Mapping[Any, Any] | Sequence[Any]
@@ -83,7 +92,7 @@ class Model(Result):
         return sample_loglik(self.declared)
 
     @property
-    def steps(self) -> tuple[Step, ...]:  # type: ignore[override]
+    def steps(self) -> tuple[Step, ...]:
         return self.declared.steps + self.headline()
 
     def headline(self) -> tuple[Step, ...]:
@@ -127,21 +136,21 @@ class Model(Result):
         return Model.of(split(self.declared))
 
     @timed()
-    def likelihood(self, observed: Any) -> Any:
+    def likelihood(self, observed: Any) -> SampleLikelihood:
         """The likelihood of these rows, with `.at(point)` and `.log_at(point)`."""
         from jeffsym.inference.observed import observed_likelihood
 
         return observed_likelihood(self.declared, observed)
 
     @timed()
-    def score(self) -> Any:
+    def score(self) -> Score:
         """The gradient of the log-likelihood in the parameters."""
         from jeffsym.information.score import score
 
         return score(self.declared)
 
     @timed()
-    def fisher(self) -> Any:
+    def fisher(self) -> Information:
         """The Fisher information."""
         from jeffsym.information.fisher import fisher
 
@@ -182,14 +191,14 @@ class Model(Result):
         return self._identified(reference, *groups)
 
     @timed()
-    def matching(self, prior: Any, parameter: str) -> Any:
+    def matching(self, prior: Any, parameter: str) -> Matching:
         """Whether `prior` is first-order probability matching for `parameter`."""
         from jeffsym.priors.matching import matching
 
         return self._identified(matching, prior, parameter)
 
     @timed()
-    def priors(self, observed: Any = None) -> Any:
+    def priors(self, observed: Any = None) -> Comparison:
         """The default priors side by side."""
         from jeffsym.inference.comparison import compare_priors
 
@@ -199,7 +208,8 @@ class Model(Result):
     def posterior(self, observed: Any = None, prior: Any = "jeffreys") -> Density:
         """The posterior given these rows, or given a symbolic sample.
 
-        `prior` is a `Density`, a kernel, sampling statements, `States` or "jeffreys".
+        `prior` is a `Density`, a kernel, sampling statements, `States`, or one of the names
+        "jeffreys", "independence", "reference", "flat" and "uncensored".
         """
         from jeffsym.identification.updating import updating
         from jeffsym.inference.posterior import posterior
@@ -207,28 +217,28 @@ class Model(Result):
         return updating(self.declared, self._identified(posterior, observed, prior))
 
     @timed()
-    def identify(self) -> Any:
+    def identify(self) -> Identification:
         """What the data can and cannot tell about the parameters."""
         from jeffsym.identification.identify import identify
 
         return identify(self.declared)
 
     @timed()
-    def bounds(self, target: Any, observed: Any = None, constraints: Iterable[Any] = ()) -> Any:
+    def bounds(self, target: Any, observed: Any = None, constraints: Iterable[Any] = ()) -> Bounds:
         """The range of `target` over all parameters that give the observed shares."""
         from jeffsym.identification.bounds import bounds
 
         return bounds(self.declared, target, observed, constraints)
 
     @timed()
-    def sensitivity(self, target: Any, observed: Any, priors: Any) -> Any:
+    def sensitivity(self, target: Any, observed: Any, priors: Any) -> Sensitivity:
         """The posterior of `target` under each prior, beside its bounds."""
         from jeffsym.identification.sensitivity import sensitivity
 
         return sensitivity(self.declared, target, observed, priors)
 
     @timed()
-    def derive(self) -> Any:
+    def derive(self) -> Document:
         """The whole story as a document."""
         from jeffsym.derivation import derive
 

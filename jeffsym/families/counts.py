@@ -38,6 +38,7 @@ FAMILIES = (
         lambda y, p: y * log(p) + (1 - y) * log(1 - p),
         lambda p: ("bernoulli", p),
         _linked(),
+        ("Bern",),
     ),
     Family(
         "Binomial",
@@ -46,7 +47,7 @@ FAMILIES = (
         lambda y, n, p: _log_choose(n, y) + y * log(p) + (n - y) * log(1 - p),
         lambda n, p: ("binom", n, p),
         _linked(n=COUNTING),
-        ("Bin",),
+        ("Bin", "Binom"),
     ),
     Family(
         "BetaBinomial",
@@ -68,6 +69,7 @@ FAMILIES = (
         _poisson,
         lambda m: ("poisson", m),
         (Form({"rate": POSITIVE}), Form({"log": REAL}, lambda eta: (exp(eta),))),
+        ("Pois", "Po"),
     ),
     Family(
         "ZeroInflatedPoisson",
@@ -85,6 +87,7 @@ FAMILIES = (
         lambda y, p: log(p) + y * log(1 - p),
         lambda p: ("geom", p, -1),
         (Form({"mean": POSITIVE}, lambda m: (1 / (1 + m),)),),
+        ("Geom",),
     ),
     Family(
         "NegativeBinomial",
@@ -95,7 +98,7 @@ FAMILIES = (
         ),
         lambda r, p: ("nbinom", r, p),
         (Form({"mean": POSITIVE, "size": POSITIVE}, lambda m, r: (r, r / (r + m))),),
-        ("NegBinomial", "NegBin"),
+        ("NegBinomial", "NegBin", "NB"),
     ),
     Family(
         "Logarithmic",

@@ -147,7 +147,7 @@ FAMILIES = (
         POSITIVE,
         lambda x, m, s: normal(log(x), m, s) - log(x),
         lambda m, s: ("lognorm", s, 0, exp(m)),
-        spreads("meanlog")[1:],
+        spreads("meanlog", "varlog"),
     ),
     Family(
         "Weibull",

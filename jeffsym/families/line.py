@@ -21,10 +21,10 @@ def student(x: sp.Expr, df: sp.Expr, location: sp.Expr, scale: sp.Expr) -> sp.Ex
     return normalizer - log(scale) - sp.Mul(sp.S.Half, df + 1, tail)
 
 
-def spreads(center: str) -> tuple[Form, ...]:
+def spreads(center: str, variance: str = "variance") -> tuple[Form, ...]:
     """A normal's variance and precision in place of its standard deviation."""
     return (
-        Form({center: REAL, "variance": POSITIVE}, lambda m, v: (m, sqrt(v))),
+        Form({center: REAL, variance: POSITIVE}, lambda m, v: (m, sqrt(v))),
         Form({center: REAL, "precision": POSITIVE}, lambda m, t: (m, 1 / sqrt(t))),
     )
 
@@ -141,7 +141,7 @@ FAMILIES = (
         Domain,
         lambda x, a, b: -log(b - a),
         lambda a, b: ("uniform", a, b - a),
-        aliases=("U",),
+        aliases=("U", "Unif"),
         positive=lambda a, b: (b - a,),
     ),
     Family(

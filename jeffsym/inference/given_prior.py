@@ -12,6 +12,7 @@ from jeffsym.errors import DataError, ModelError, NotIdentifiedError, OutOfTimeE
 from jeffsym.inference.reduction import exponential
 from jeffsym.inference.states import States
 from jeffsym.inference.support import intersected
+from jeffsym.inference.survival import uncensored
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.variations import with_values
 from jeffsym.notation.expressions import parse_expression
@@ -20,19 +21,22 @@ from jeffsym.notation.tokens import has_sign
 from jeffsym.notation.values import is_outside, parse_point
 from jeffsym.steps import Label, equation, step
 
-NAMED = ("jeffreys", "independence", "reference", "flat")
+NAMED = ("jeffreys", "independence", "reference", "uncensored", "flat")
+
+
+def name_of(prior: object) -> str:
+    return prior.strip().lower() if isinstance(prior, str) else ""
 
 
 def is_derived(prior: object, model: Likelihood) -> bool:
     """Whether this names a prior that is made from the information, and so from the design."""
-    name = prior.strip().lower() if isinstance(prior, str) else ""
-    return name in NAMED[:-1] and prior not in model.given.by_name
+    return name_of(prior) in NAMED[:-1] and prior not in model.given.by_name
 
 
 def prior_for(model: Likelihood, prior: object, values: Point) -> Density:
     """`prior` for a model that has the sample's design, with `values` for its constants."""
     if is_derived(prior, model):
-        return _derived(model, str(prior).strip().lower(), values)
+        return _derived(model, name_of(prior), values)
     if isinstance(prior, Density):
         return Density.of(_adopted(prior.measure, model, values), prior.steps)
     if isinstance(prior, States):
@@ -81,7 +85,7 @@ def _derive(model: Likelihood, name: str) -> Density:
         return reference(model)
     from jeffsym.priors.jeffreys import jeffreys
 
-    return jeffreys(model)
+    return jeffreys(uncensored(model) if name == "uncensored" else model)
 
 
 def _derived(model: Likelihood, name: str, values: Point) -> Density:

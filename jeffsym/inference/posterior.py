@@ -11,7 +11,7 @@ from jeffsym.densities.density import Density
 from jeffsym.densities.measure import Measure
 from jeffsym.errors import DataError, ModelError, UndecidedError
 from jeffsym.families.family import COUNT
-from jeffsym.inference.given_prior import is_derived, prior_for
+from jeffsym.inference.given_prior import is_derived, name_of, prior_for
 from jeffsym.inference.observed import likelihood_of
 from jeffsym.inference.reduction import times
 from jeffsym.inference.sample import Sample, read_sample
@@ -34,7 +34,7 @@ def posterior(model: Likelihood, observed: Any = None, prior: Any = "jeffreys") 
         likelihood, before = symbolic_likelihood(model), prior_for(model, prior, {})
     else:
         sample = read_sample(model, observed)
-        if is_derived(prior, model):
+        if is_derived(prior, model) and name_of(prior) != "uncensored":
             _require_known_design(sample)
         likelihood = likelihood_of(sample)
         before = prior_for(with_observed_design(sample), prior, sample.shared)
@@ -57,7 +57,7 @@ def posterior(model: Likelihood, observed: Any = None, prior: Any = "jeffreys") 
     return Density.of(measure, (*before.steps, *likelihood.steps, bayes), notes=tuple(notes))
 
 
-_NOTES = ("blank-rows", "unused-status", "censored-rows", "common-limit", "statistics")
+_NOTES = ("blank-rows", "censored-rows", "common-limit", "statistics")
 
 
 def _require_probability_model(model: Likelihood) -> None:
@@ -74,8 +74,8 @@ def _require_known_design(sample: Sample) -> None:
         raise DataError(
             f"This prior depends on the censoring limit {limits} of every row, and the data do not "
             f"show it for the rows with an event. Add {limits} for all rows (the time at which "
-            "follow-up would have ended), or pass another prior, such as the Jeffreys prior of "
-            "the model without censor=."
+            "follow-up would have ended), or pass another prior: "
+            'prior="uncensored" is the Jeffreys prior of the model without censoring.'
         )
 
 

@@ -11,7 +11,7 @@ from jeffsym.calculus.region import Point, Region
 from jeffsym.calculus.tidy import is_zero
 from jeffsym.inference.separation import Exponential, Separator, Term
 from jeffsym.inference.totals import decimal
-from jeffsym.notation.vocabulary import digits
+from jeffsym.notation.growth import digits
 
 _LONGEST_CONSTANT = 300
 

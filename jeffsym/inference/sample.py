@@ -14,7 +14,7 @@ from jeffsym.inference import survival
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.variations import require_shared
 from jeffsym.notation.columns import Table
-from jeffsym.notation.names import listed, suggestion
+from jeffsym.notation.names import listed, spelled_out, suggestion
 from jeffsym.notation.tables import read_rows
 from jeffsym.notation.validation import require_inside, shared_values
 from jeffsym.steps import Step, equation, step
@@ -53,7 +53,10 @@ class Sample:
 def read_sample(model: Likelihood, observed: Any) -> Sample:
     extra = [symbol.name for symbol, _ in model.known + model.implied]
     names = [symbol.name for symbol in model.constants + model.data]
-    table = read_rows(observed, dict.fromkeys(names + extra + survival.headings(model)))
+    lone = model.data.symbols[0].name if len(model.data) == 1 else None
+    table = read_rows(observed, dict.fromkeys(names + extra + survival.headings(model)), lone)
+    _require_no_parameter(model, table)
+    survival.require_no_status(model, table)
     _require_known_values(model, table)
     table = _with_implied(model, _with_design(model, table))
     outcomes = survival.outcomes(model, table)
@@ -80,9 +83,6 @@ def _notes(model: Likelihood, table: Table) -> list[Step]:
         notes.append(step("data", "The data are {0}.", shown))
     if table.unused:
         notes.append(step("unused-columns", "Columns not used: {0}.", listed(table.unused)))
-    if not model.censored and (marks := [n for n in table.unused if survival.is_status(n)]):
-        text = "The model has no censor=, so the column {0} is not used: every row is seen exactly."
-        notes.append(step("unused-status", text, marks[0]))
     if table.blank_rows:
         notes.append(step("blank-rows", "Blank rows passed over: {0}.", table.blank_rows))
     return notes
@@ -104,6 +104,15 @@ def _require_columns(model: Likelihood, table: Table) -> None:
             if symbol in model.constants:
                 remedy += f', or give its value with .fix({{"{symbol}": ...}})'
             raise DataError(f"In {table.source}, {symbol} has no value.{near} {remedy}.")
+
+
+def _require_no_parameter(model: Likelihood, table: Table) -> None:
+    for name in table.unused:
+        if name in table.single and spelled_out(name) in model.params.by_name:
+            raise DataError(
+                f"{name} is a parameter, so the data give it no value. If it is known, "
+                f'use .fix({{"{name}": ...}}).'
+            )
 
 
 def _require_known_values(model: Likelihood, table: Table) -> None:

@@ -35,7 +35,7 @@ class States(Result):
                 )
 
     @property
-    def steps(self) -> tuple[Step, ...]:  # type: ignore[override]
+    def steps(self) -> tuple[Step, ...]:
         return self.headline()
 
     def headline(self) -> tuple[Step, ...]:

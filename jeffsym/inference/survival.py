@@ -12,14 +12,16 @@ from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.rows import Column
 from jeffsym.errors import DataError
 from jeffsym.information.likelihood import Censoring, Likelihood
-from jeffsym.notation.columns import Table
+from jeffsym.notation.columns import OTHER_STATUS, STATUS, Table
 from jeffsym.notation.names import listed
 from jeffsym.notation.validation import known_part, require_inside
 from jeffsym.steps import Step, equation, step
 
 NONNEGATIVE = Domain(sp.S.Zero, sp.oo, closed=(True, False))
 FLAG = Domain.integers(sp.S.Zero, sp.S.One)
-_SEEN_IS = {"status": 1, "event": 1, "delta": 1, "censored": 0}
+_SEEN_IS = STATUS | OTHER_STATUS
+_EITHER_WAY = ("cens", "censor", "censoring", "cnsr")
+_ROUNDING = 1e-12
 Mask = NDArray[np.bool_]
 
 
@@ -37,8 +39,26 @@ class Outcomes(NamedTuple):
     notes: tuple[Step, ...] = ()
 
 
-def is_status(heading: str) -> bool:
-    return heading.strip().lower() in _SEEN_IS
+def require_no_status(model: Likelihood, table: Table) -> None:
+    """A status that is passed over would turn each censored time into an event."""
+    is_lifetime = [d.low == 0 and not d.discrete for d in model.data.values()] == [True]
+    for heading in table.unused:
+        word = heading.strip().lower()
+        if not model.censored and is_lifetime and word in (*STATUS, *_EITHER_WAY):
+            raise DataError(
+                f"In {table.source}, the column {heading} looks like a censoring status, but the "
+                'model has no censoring. Declare it, as in censor="t > c", or remove the column.'
+            )
+        if model.censored and word in _EITHER_WAY and not _marks(model, table):
+            raise DataError(
+                f"In {table.source}, a 1 under {heading} could mean an event or a censored time. "
+                "Head the column status if it means an event, and otherwise censored."
+            )
+
+
+def _marks(model: Likelihood, table: Table) -> list[str]:
+    present = [name for name in headings(model) if name in table.columns]
+    return [n for n in present if n in STATUS] or [n for n in present if n in OTHER_STATUS]
 
 
 def headings(model: Likelihood) -> list[str]:
@@ -52,13 +72,19 @@ def flag_symbols(model: Likelihood) -> list[sp.Symbol]:
     return [sp.Symbol(name, integer=True, nonnegative=True, row=True) for name in names]
 
 
+def uncensored(model: Likelihood) -> Likelihood:
+    if not model.censored:
+        return model
+    loglik = model.loglik
+    if any(part.side == "interval" for part in model.censored) and isinstance(loglik, sp.Piecewise):
+        loglik = sp.Piecewise(*(case for case in loglik.args if case.expr != -sp.oo))
+    return replace(model, loglik=loglik, data=_uncensored_support(model), censored=())
+
+
 def row_loglik(model: Likelihood, probabilities: list[sp.Expr]) -> sp.Expr:
-    seen = model.loglik
-    if any(part.side == "interval" for part in model.censored) and isinstance(seen, sp.Piecewise):
-        seen = sp.Piecewise(*(case for case in seen.args if case.expr != -sp.oo))
     flags = flag_symbols(model)
     hidden = (flag * sp.log(chance) for flag, chance in zip(flags, probabilities, strict=True))
-    return sp.Add((1 - sp.Add(*flags)) * seen, *hidden)
+    return sp.Add((1 - sp.Add(*flags)) * uncensored(model).loglik, *hidden)
 
 
 def outcomes(model: Likelihood, table: Table) -> Outcomes:
@@ -99,7 +125,7 @@ def _status(model: Likelihood, table: Table, time: sp.Symbol) -> tuple[Table, Ma
     if "time" in free and "time" in columns:
         own = columns["time"]
         columns.setdefault(time.name, Column(time.name, own.floats, own.exact))
-    marks = [name for name in _SEEN_IS if name in free and name in columns]
+    marks = _marks(model, table)
     if len(marks) > 1:
         raise DataError(f"In {table.source}, {listed(marks)} each could be the status. Keep one.")
     hidden = None
@@ -146,6 +172,8 @@ def _kinds(model: Likelihood, table: Table, hidden: Mask | None) -> list[Mask]:
         high = np.inf if part.side == "right" else at_rows(part.high)
         slack = hidden is not None and model.data[time].integer  # y > c is recorded as c
         inside = (low - slack <= times) & (times <= high + slack)
+        if hidden is not None and part.side == "right" and not slack:
+            inside &= times <= low * (1 + np.sign(low) * _ROUNDING)  # not followed up past it
         if hidden is not None and len(model.censored) == 1:
             inside |= np.isnan(times)
         masks.append(left & inside)

@@ -14,7 +14,7 @@ from jeffsym.calculus import arrays, balls
 from jeffsym.calculus.region import Point
 from jeffsym.calculus.rows import Column, Rows
 from jeffsym.errors import DataError
-from jeffsym.notation.vocabulary import digits
+from jeffsym.notation.growth import digits
 from jeffsym.report.text import plain
 from jeffsym.timing import checkpoint
 

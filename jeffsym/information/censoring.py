@@ -114,6 +114,8 @@ def _ranges(model: Likelihood, conditions: object, keyword: str) -> list[_Range]
     ranges = [_range(c, plain_x, support, model) for each in parsed for c in sp.Or.make_args(each)]
     if not ranges:
         raise ModelError(f"{keyword}= holds no condition. {_FORMS}")
+    if any(sum(end in each for each in ranges) > 1 for end in (sp.oo, -sp.oo)):
+        raise ModelError(f"Two conditions of {keyword}= overlap on one side. Keep one of them.")
 
     def place(each: _Range) -> tuple[bool, bool, sp.Expr]:
         numeric = all(other.low.is_number for other in ranges)
@@ -201,7 +203,8 @@ def _probability(model: Likelihood, part: _Range) -> sp.Expr:
 
 def _mass(model: Likelihood, low: sp.Expr, high: sp.Expr) -> sp.Expr | None:
     ((x, support),) = model.data.items()
-    given, stand_ins = model.given, {}
+    given = model.given
+    stand_ins: dict[sp.Expr, sp.Symbol] = {}
     for end in (low, high):
         if end.has(sp.Min, sp.Max) and not support.integer:
             earlier = [*stand_ins.values(), support.low][0]

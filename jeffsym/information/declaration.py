@@ -66,7 +66,7 @@ def _from_loglik(
     if not observed:
         raise ModelError('The model has no data. Declare the outcome, as in data={"y": "0..n"}.')
     blank = sized(Likelihood(sp.S.Zero, observed, unknown, fixed), size)
-    loglik = parse_expression(text, blank.region.by_name, sums=size is not None)
+    loglik = parse_expression(text, blank.region.by_name, None if size is None else blank.size)
     if size is None:
         return replace(blank, loglik=loglik)
     row = _one_row(loglik, blank)
@@ -120,8 +120,9 @@ def _one_row(loglik: sp.Expr, blank: Likelihood) -> sp.Expr:
         return linear and not share.xreplace(summands).free_symbols & blank.size.free_symbols
 
     # A sample mean that is squared cancels only once the square is expanded.
-    for prepare in (lambda expr: expr, lambda expr: sp.expand(expr, log=False, power_exp=False)):
-        shares = [term / blank.size for term in sp.Add.make_args(prepare(whole))]
+    for expanded in (False, True):
+        form = sp.expand(whole, log=False, power_exp=False) if expanded else whole
+        shares = [term / blank.size for term in sp.Add.make_args(form)]
         if all(is_additive(share) or not share.has(*blank.params) for share in shares):
             return sp.Add(*filter(is_additive, shares)).xreplace(summands)
     raise ModelError(

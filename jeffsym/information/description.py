@@ -40,4 +40,7 @@ def describe(likelihood: Likelihood) -> tuple[Step, ...]:
     if likelihood.known:
         known = tuple(s if s == value else equation(s, value) for s, value in likelihood.known)
         steps.append(step("known", "The model holds {0} known.", known))
+    if likelihood.replaced:
+        former = tuple(equation(symbol, value) for symbol, value in likelihood.replaced)
+        steps.append(step("replaced", "In these terms, {0}.", former))
     return tuple(steps)

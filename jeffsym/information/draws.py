@@ -14,13 +14,13 @@ from jeffsym.families.family import Matrix, Vector
 from jeffsym.information.likelihood import Pairs
 from jeffsym.information.probes import Probes
 from jeffsym.notation.expressions import parse_expression
+from jeffsym.notation.growth import LARGEST_FACTORIAL, substituted
 from jeffsym.notation.names import look_up, shown
 from jeffsym.notation.statements import Statement, Texts
 from jeffsym.notation.values import is_outside
 from jeffsym.report.text import plain
 from jeffsym.steps import Label, Step, equation, step
 
-_LARGEST_MATRIX = 6
 _NARROW = ". Declare narrower domains in params= and constants=, or correct it."
 
 
@@ -57,8 +57,6 @@ def parse_arguments(statement: Statement, symbols: Mapping[str, sp.Expr]) -> lis
 
 
 def _matrix(name: str, rows: list[list[sp.Expr]], statement: Statement) -> sp.Matrix:
-    if len(rows) > _LARGEST_MATRIX:
-        raise _refusal(statement, f"the {name} is past the limit of {_LARGEST_MATRIX} rows.")
     if any(len(row) != len(rows) for row in rows) or sp.Matrix(rows) != sp.Matrix(rows).T:
         raise _refusal(statement, f"the {name} must be square and symmetric. Correct it.")
     return sp.Matrix(rows)
@@ -95,11 +93,20 @@ def draw(
         outcome = look_up(names[k], region.by_name, "parameters") if declared else None
         outcomes.append(declare(names[k], domain) if outcome is None else outcome)
         support += {outcomes[-1]: domain}
-    loglik = family.log_density(outcomes if family.joint else outcomes[0], *own)
+    # SymPy would write out the gamma function of a large number.
+    large = {a: sp.Dummy(positive=True) for a in own if _is_large(a)}
+    loglik = family.log_density(
+        outcomes if family.joint else outcomes[0], *(large[a] if _is_large(a) else a for a in own)
+    )
+    loglik = substituted(loglik, {stand_in: number for number, stand_in in large.items()})
     loglik = loglik.replace(sp.log, _log_of_power)
     if loglik.has(sp.nan, sp.zoo):
         raise _refusal(statement, "the density is undefined at these arguments. Change one.")
     return Draw(loglik, support, tuple(implied), _told(statement, support, arguments))
+
+
+def _is_large(argument: object) -> bool:
+    return isinstance(argument, sp.Rational) and bool(argument > LARGEST_FACTORIAL)
 
 
 def _told(statement: Statement, support: Region, arguments: list[Any]) -> Step:

@@ -92,6 +92,7 @@ class Probes:
         if expr == 0:
             return None
         suspects = abs(self._values(expr)) > _ROUNDING
+        suspects[0] |= not suspects.any()  # a difference may be too small for floats
         return self._confirmed(expr, suspects, lambda ball: ball != 0)
 
 

@@ -13,6 +13,7 @@ from jeffsym.information.draws import draw, outcome_names, parse_arguments, requ
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.notation.domains import parse_domain, parse_region
 from jeffsym.notation.expressions import parse_expression
+from jeffsym.notation.limits import MAX_NAMES, require_within
 from jeffsym.notation.names import is_name, listed, parse_name, spelled_out, suggestion
 from jeffsym.notation.statements import Statement, parse_statements
 from jeffsym.notation.tokens import split, statements, tokenize
@@ -52,7 +53,9 @@ def from_statements(text: str, data: object, params: object, constants: object) 
 
 def _declared(names: object) -> Declared:
     if isinstance(names, Mapping):
-        return {parse_name(name): domain or None for name, domain in names.items()}
+        return {
+            parse_name(name): None if domain == "" else domain for name, domain in names.items()
+        }
     if isinstance(names, str):
         names = names.replace(",", " ").split()
     listing = names if isinstance(names, Sequence) else [] if names is None else [names]
@@ -102,13 +105,15 @@ def _given(
     """The constants and parameters, and the last shares of simplexes, which the others fix."""
     alone = _standing_alone(parsed, [*outcomes, *params, *constants])
     declared = dict.fromkeys(alone) | constants | params
-    ranges = _ranges(parsed, [*declared, *outcomes])
+    require_within(len(declared) + len(outcomes), MAX_NAMES, "declared names")
     mentioned = {name for statement in parsed for name in _mentions(statement)}
-    for name in params:
-        if name not in mentioned and (near := suggestion(name, alone)):
-            raise ModelError(f"The parameter {name} is in no statement.{near}")
+    for name in [name for name in params if name not in mentioned]:
+        if (near := suggestion(name, alone)) or params[name] is None:
+            remedy = near or " Correct it; or, if it is meant to be unidentified, give its domain."
+            raise ModelError(f"The parameter {name} is in no statement.{remedy}")
+    ranges = _ranges(parsed, [*declared, *outcomes])
     region = parse_region(
-        {name: domain or ranges.get(name, REAL) for name, domain in declared.items()}
+        {name: ranges.get(name, REAL) if text is None else text for name, text in declared.items()}
     )
     free = {symbol for symbol in region if declared[symbol.name] is None}
     symbols = region.by_name | {name: sp.Symbol(name, real=True) for name in outcomes}
@@ -127,10 +132,11 @@ def _standing_alone(parsed: Iterable[Statement], taken: Iterable[str]) -> list[s
     """The undeclared names that are a whole argument. π is the number wherever that can be."""
     leaves = (leaf for statement in parsed for leaf in statement.leaves())
     names = ((spelled_out(text), domain) for text, domain in leaves if is_name(text))
+    taken = set(taken)
     new = (
         n for n, domain in names if n not in CONSTANTS or (n == "pi" and is_outside(sp.pi, domain))
     )
-    return [name for name in dict.fromkeys(new) if name not in set(taken)]
+    return [name for name in dict.fromkeys(new) if name not in taken]
 
 
 def _ranges(parsed: Iterable[Statement], names: Iterable[str]) -> dict[str, Domain]:
@@ -203,7 +209,7 @@ def _redeclared(
 def _require_same_support(data: object, observed: Region, symbols: Mapping[str, sp.Expr]) -> None:
     for name, text in _declared(data).items():
         symbol = observed.by_name.get(name)
-        if symbol is None or (text and parse_domain(text, symbols) != observed[symbol]):
+        if symbol is None or (text and parse_domain(text, symbols, name) != observed[symbol]):
             raise ModelError(
                 f"data= disagrees with the statements about {name}. They declare the data, so "
                 "leave it out; to narrow a support, use truncate=."
@@ -212,7 +218,8 @@ def _require_same_support(data: object, observed: Region, symbols: Mapping[str, 
 
 def prior_from_statements(text: str, model: Likelihood) -> tuple[sp.Expr, Region, Region]:
     """The log prior, each parameter's support, and the constants, any new ones included."""
-    flat, lines = [], []
+    flat: list[str] = []
+    lines = []
     for line in statements(text, "~"):
         left, *right = split(line, "~")
         if [side.lower().removesuffix("()") for side in right] == ["flat"]:

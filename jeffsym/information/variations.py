@@ -12,11 +12,11 @@ from jeffsym.calculus.rows import Rows
 from jeffsym.errors import DataError, ModelError, OutOfTimeError, UndecidedError
 from jeffsym.information.declaration import sized
 from jeffsym.information.likelihood import Likelihood, Pairs
+from jeffsym.notation.growth import substituted
 from jeffsym.notation.names import listed, look_up, suggestion
 from jeffsym.notation.tables import read_rows
 from jeffsym.notation.validation import require_inside, shared_values
 from jeffsym.notation.values import parse_point
-from jeffsym.notation.vocabulary import substituted
 
 
 def fix(likelihood: Likelihood, *known: Any) -> Likelihood:

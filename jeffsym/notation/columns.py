@@ -1,6 +1,8 @@
 """A table of named columns, and how headings and entries become names and numbers."""
 
+import re
 from collections.abc import Mapping, Sequence, Set
+from numbers import Rational
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +11,23 @@ from numpy.typing import NDArray
 
 from jeffsym.calculus.rows import Column
 from jeffsym.errors import DataError, ModelError
+from jeffsym.notation.limits import MAX_ROWS, require_within
 from jeffsym.notation.names import shown, spelled_out
 from jeffsym.notation.values import parse_value
+from jeffsym.timing import checkpoint
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "?")
-TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+STATUS = {"status": 1, "event": 1, "delta": 1, "censored": 0, "is_censored": 0}
+"""The headings of a status column, each with the value that marks an event."""
+OTHER_STATUS = dict.fromkeys(("dead", "died", "death", "failed", "failure", "observed"), 1)
+"""Headings that are the status only where there is none of the others."""
+_TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_IS_EVENT = dict.fromkeys(("event", "dead", "died", "death", "failed", "failure"), True)
+_IS_EVENT |= {"censored": False, "alive": False}
+# A date, a range or a count with its share in brackets would also parse as arithmetic.
+_NO_NUMBER = re.compile(r"[\d.]\s*[-–−+(\[]|/.*/")
+_FORMULA = re.compile(r"[^\W\d]|[√^*]")
+_PLAIN_TYPES = {int, float, bool, np.float64, np.int64, np.int32, np.bool_}
 _EXACT_INTEGERS = 2**53
 
 
@@ -52,31 +66,55 @@ def matched(header: Sequence[str], wanted: Sequence[str], source: str) -> dict[s
     return found
 
 
+def words(name: str) -> dict[str, int]:
+    """The words that stand for numbers in this column."""
+    seen = (STATUS | OTHER_STATUS).get(name)
+    outcomes = {} if seen is None else _IS_EVENT
+    return _TRUTHS | {word: int(is_event == seen) for word, is_event in outcomes.items()}
+
+
 def to_column(name: str, values: Any, table: Table) -> Column:
     if isinstance(values, Mapping | Set) or getattr(values, "ndim", 1) != 1:
         raise DataError(f"{name} must be one value, or a list with one value for each row.")
+    require_within(len(values), MAX_ROWS, "rows", DataError)
     if isinstance(values, np.ma.MaskedArray):
         values = values.astype(float).filled(np.nan)
-    if hasattr(values, "dtype") or all(type(value) in (int, float) for value in values):
+    if hasattr(values, "dtype") or set(map(type, values)) <= _PLAIN_TYPES:
         array = np.asarray(values)
         if array.dtype.kind == "f" and array.itemsize < 8:
             return Column(name, array.astype(str).astype(float))  # keeps a float32's 0.1 at 0.1
-        small = array.dtype.kind in "iub" and not (np.abs(array * 1.0) > _EXACT_INTEGERS).any()
+        small = array.dtype.kind in "iub" and _are_exact_floats(array)
         if array.dtype.kind == "f" or small:
             return Column(name, array)
-    exact = [entry(value, name, position, table) for position, value in enumerate(values)]
-    column = Column(name, [float(value) for value in exact])
-    plain = all(value is sp.nan or _is_short_decimal(value) for value in exact)
+    known: dict[object, sp.Expr] = {}
+
+    def exactly(position: int, value: object) -> sp.Expr:
+        key = value if isinstance(value, str) else position
+        if key not in known:
+            checkpoint()
+            known[key] = _entry(value, name, position, table)
+        return known[key]
+
+    exact = [exactly(position, value) for position, value in enumerate(values)]
+    floats = {value: float(value) for value in known.values()}
+    column = Column(name, [floats[value] for value in exact])
+    plain = all(value is sp.nan or _is_short_decimal(value) for value in floats)
     return column if plain else Column(name, column.floats, exact)
 
 
-def entry(value: object, name: str, position: int, table: Table) -> sp.Expr:
+def _are_exact_floats(integers: NDArray[Any]) -> bool:
+    return max(int(integers.max(initial=0)), -int(integers.min(initial=0))) <= _EXACT_INTEGERS
+
+
+def _entry(value: object, name: str, position: int, table: Table) -> sp.Expr:
     """One entry as an exact number, or as NaN where it is missing."""
-    word = str(value).strip().lower() if not isinstance(value, int) or value in (0, 1) else "0"
+    word = str(value).strip().lower() if not _is_exact(value) else "0"
     if word in MISSING:
         return sp.nan
-    if word in TRUTHS:
-        return sp.Integer(TRUTHS[word])
+    if word in words(name):
+        return sp.Integer(words(name)[word])
+    if isinstance(value, str) and _NO_NUMBER.search(word) and not _FORMULA.search(word):
+        raise table.error(name, position, f"{shown(value)} is not one number. Correct it.")
     try:
         exact = parse_value(value.item() if isinstance(value, np.ndarray) else value)
     except (ModelError, ValueError):
@@ -85,6 +123,11 @@ def entry(value: object, name: str, position: int, table: Table) -> sp.Expr:
     if exact != 0 and not 1e-300 < abs(exact) < 1e300:
         raise table.error(name, position, "the size of this value is past 1e±300. Rescale it.")
     return exact
+
+
+def _is_exact(value: object) -> bool:
+    """Such a number may be too long for `str`."""
+    return isinstance(value, Rational) and not isinstance(value, bool)
 
 
 def _is_short_decimal(value: sp.Expr) -> bool:

@@ -11,7 +11,7 @@ import polars as pl
 
 from jeffsym.calculus.rows import Column
 from jeffsym.errors import DataError
-from jeffsym.notation.columns import MISSING, TRUTHS, Table, matched, to_column
+from jeffsym.notation.columns import MISSING, Table, matched, to_column, words
 from jeffsym.notation.names import listed, shown
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -199,7 +199,7 @@ def _numbers(series: pl.Series, mark: str, table: Table) -> Column:
     cell = pl.first().str.replace_all("−", "-", literal=True).str.to_lowercase()
     grouped = cell.str.contains(rf"^{_grouped(thousands)}(?:[{mark}]\d*)?$")
     cell = pl.when(grouped).then(cell.str.replace_all(f"[{thousands}]", "")).otherwise(cell)
-    cell = cell.replace({**dict.fromkeys(MISSING), **{k: str(v) for k, v in TRUTHS.items()}})
+    cell = cell.replace({**dict.fromkeys(MISSING), **{k: str(v) for k, v in words(name).items()}})
     texts = series.to_frame().select(cell.str.replace(mark, ".", literal=True)).to_series()
     numbers = texts.cast(pl.Float64, strict=False)
     unread = numbers.is_null() & texts.is_not_null()

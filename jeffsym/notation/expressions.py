@@ -9,29 +9,29 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from jeffsym.errors import ModelError
-from jeffsym.notation.limits import MAX_DIGITS
+from jeffsym.notation.growth import Gauge, digits, require_digits, substituted
+from jeffsym.notation.limits import MAX_NESTING
 from jeffsym.notation.names import parse_name, shown, spelled_out
 from jeffsym.notation.parser import Parser, kind_of, unknown
 from jeffsym.notation.tokens import split, statements
-from jeffsym.notation.vocabulary import FUNCTIONS, digits
+from jeffsym.notation.vocabulary import FUNCTIONS, Total
 
 Symbols = Mapping[str, sp.Expr]
 
 
-def parse_expression(value: object, symbols: Symbols, sums: bool = False) -> sp.Expr:
-    """Text, a number or a SymPy expression, in `symbols`. With `sums`, sum(...) is allowed."""
+def parse_expression(value: object, symbols: Symbols, size: sp.Expr | None = None) -> sp.Expr:
+    """Text, a number or a SymPy expression, in `symbols`. It may hold sums over `size` rows."""
     if isinstance(value, str):
-        return Parser(value, symbols, sums).parse("expression")
+        return Parser(value, symbols, sums=size is not None).parse("expression")
     if isinstance(value, sp.Expr) and not value.is_Matrix:
-        return _adopted(value, symbols)
+        return _adopted(value if size is None else _with_totals(value, size), symbols)
     if isinstance(value, Rational) and not isinstance(value, bool):
         whole = isinstance(value, Integral)
         exact = sp.Rational(int(value.numerator), 1 if whole else int(value.denominator))
-        if digits(exact) > MAX_DIGITS:
-            raise ModelError(f"A number is past the limit of {MAX_DIGITS:,} digits. Rescale it.")
+        require_digits(digits(exact))
         return exact
     if isinstance(value, Real | Decimal) and not isinstance(value, bool):
-        if value != value:
+        if "nan" in str(value).lower():
             raise ModelError(f"{value} is not a number. Give a number.")
         return Parser(str(value).replace("Infinity", "oo"), {}).parse("expression")
     raise ModelError(f"{shown(value)} is no expression. Give text, a number or a SymPy expression.")
@@ -65,8 +65,7 @@ def _sides(equations: object) -> list[tuple[Any, Any]]:
     if isinstance(equations, Mapping):
         return list(equations.items())
     if isinstance(equations, str):
-        texts = [text for line in statements(equations, "=") for text in split(line, ",")]
-        sides = [split(text, "=") for text in texts]
+        sides = [split(text, "=") for text in statements(equations, "=")]
         if all(len(pair) == 2 for pair in sides):
             return [(left, right) for left, right in sides]
     elif isinstance(equations, Iterable) and not isinstance(equations, bytes):
@@ -74,15 +73,34 @@ def _sides(equations: object) -> list[tuple[Any, Any]]:
     raise ModelError(f'{shown(equations)} is no equation. Write one such as "eta = logit(p)".')
 
 
+def _with_totals(expr: sp.Expr, size: sp.Expr) -> sp.Expr:
+    """With SymPy's Sum(f(x[i]), (i, 1, n)) as sum(f(x))."""
+
+    def total(each: sp.Sum) -> sp.Expr:
+        row, first, last = each.limits[-1]
+        entries = [entry for entry in each.atoms(sp.Indexed) if entry.indices == (row,)]
+        if not entries:
+            return each
+        if len(each.limits) > 1 or str(last - first + 1) != str(size):
+            raise ModelError(f"{shown(each)} must run once over the {size} rows. Correct it.")
+        return Total(each.function.xreplace({entry: entry.base.label for entry in entries}))
+
+    return expr.replace(lambda part: isinstance(part, sp.Sum), total)
+
+
 def _adopted(expr: sp.Basic, symbols: Symbols) -> sp.Basic:
     """A user's SymPy object with our symbols, matched by name, and with exact decimals."""
+    try:
+        Gauge().require_modest(expr)
+    except RecursionError:
+        raise ModelError(f"An expression is nested past the limit of {MAX_NESTING}.") from None
     replacements = {decimal: _exact(decimal) for decimal in expr.atoms(sp.Float)}
     for symbol in sorted(expr.free_symbols, key=str):
         name = spelled_out(str(symbol))
         if name not in symbols:
             raise ModelError(unknown(name, symbols))
         replacements[symbol] = symbols[name]
-    adopted = expr.xreplace(replacements).replace(lambda e: isinstance(e, AppliedUndef), _call)
+    adopted = substituted(expr, replacements).replace(lambda e: isinstance(e, AppliedUndef), _call)
     if adopted.has(sp.nan, sp.zoo, sp.I):
         raise ModelError(f"{shown(expr)} has no real value. Check the signs and domains.")
     return adopted

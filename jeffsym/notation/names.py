@@ -56,9 +56,10 @@ def parse_name(name: object) -> str:
 
 def shown(value: object) -> str:
     """A user's value, short enough for a message."""
-    if isinstance(value, int) and value.bit_length() > 200:
+    try:
+        text = " ".join(repr(value).splitlines())
+    except ValueError:  # Python writes out no integer of many thousand digits
         return "a very large number"
-    text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 

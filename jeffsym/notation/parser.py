@@ -5,22 +5,25 @@ comparison = ["not"] sum {("<" | "<=" | ">" | ">=" | "=" | "!=") sum}
 sum        = product {("+" | "-") product}
 product    = {"+" | "-"} power {["*" | "/"] power}
 power      = atom ["!"] [superscript | "^" {"+" | "-"} power]
-atom       = number | name | call | "√" power | "|" sum "|" | bracketed conditions
+atom       = number | name | call | "√" power | "Σ" product | "|" sum "|" | bracketed conditions
 """
 
 from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import Any
 
 import sympy as sp
 
 from jeffsym.errors import ModelError
-from jeffsym.notation import vocabulary
-from jeffsym.notation.limits import MAX_DIGITS, MAX_NESTING
+from jeffsym.notation import growth, vocabulary
+from jeffsym.notation.limits import MAX_NESTING
 from jeffsym.notation.names import listed, suggestion
 from jeffsym.notation.tokens import CLOSING, OPENING, Token, marked, tokenize
-from jeffsym.notation.vocabulary import CONSTANTS, FUNCTIONS, RELATIONS, TooLargeError, Total
+from jeffsym.notation.vocabulary import CONSTANTS, FUNCTIONS, RELATIONS, Total
+from jeffsym.timing import checkpoint
 
 _STARTS_FACTOR = frozenset(("name", "number", "√", *OPENING))
+_SUMMATION_SIGNS = ("Σ", "∑", "Σᵢ", "∑ᵢ", "Σ_i", "∑_i", "sum_i")
 _UNDEFINED = (sp.nan, sp.zoo, sp.I, sp.AccumBounds)
 _EXAMPLES = {
     "expression": "an expression, such as 1 - p; for an indicator, use Piecewise",
@@ -41,6 +44,7 @@ class Parser:
     def __init__(self, text: str, symbols: Mapping[str, sp.Expr], sums: bool = False) -> None:
         self.text, self.symbols, self.sums = text, symbols, sums
         self.tokens = tokenize(text)
+        self.gauge = growth.Gauge()
         self.position = self.depth = 0
         self.in_bars = self.in_sum = False
 
@@ -83,13 +87,12 @@ class Parser:
 
     def build(self, first: Token, function: Callable[..., Any], *arguments: Any) -> Any:
         """Apply a function, and blame the text from `first` on if that fails."""
+        checkpoint()
         try:
             value = function(*arguments)
-        except TooLargeError:
-            problem = (
-                f"This number is too large to keep exact (the limit is {MAX_DIGITS:,} digits)."
-            )
-            raise self.error(f"{problem} Rescale it or leave it out.", first, True) from None
+            self.gauge.require_modest(value)
+        except ModelError as error:
+            raise self.error(str(error), first, True) from None
         except (TypeError, ValueError, ArithmeticError, NotImplementedError):
             value = sp.nan  # how SymPy refuses Max(1, sqrt(-1)), oo - oo < 1 and the like
         if value is sp.nan or value is sp.zoo:
@@ -128,7 +131,7 @@ class Parser:
         while self.next.kind in ("+", "-"):
             self.require("expression", terms[0], first)
             terms.append(self.product())
-        return terms[0] if len(terms) == 1 else self.build(first, vocabulary.add, terms)
+        return terms[0] if len(terms) == 1 else self.build(first, growth.add, terms)
 
     def signs(self) -> list[sp.Expr]:
         signs = []
@@ -157,7 +160,7 @@ class Parser:
                 self.refuse_implied_product(self.text[first.start : operator.stop], start)
                 factor = self.build(start, sp.Pow, factor, -1)
             factors.append(factor)
-        return factors[0] if len(factors) == 1 else self.build(first, vocabulary.multiply, factors)
+        return factors[0] if len(factors) == 1 else self.build(first, growth.multiply, factors)
 
     def refuse_implied_product(self, before: str, start: Token) -> None:
         """People disagree on whether a/2b is a/(2b) or (a/2)b, and likewise on √2π and log 2π."""
@@ -185,11 +188,11 @@ class Parser:
             value = self.build(first, vocabulary.factorial, value)
         if self.next.kind == "superscript":
             exponent = self.build(first, vocabulary.number, self.take().text)
-            value = self.build(first, vocabulary.power, value, exponent)
+            value = self.build(first, growth.power, value, exponent)
         elif self.next.kind == "^":
             self.take()
             exponent = sp.Mul(*self.signs(), self.operand())
-            value = self.build(first, vocabulary.power, value, exponent)
+            value = self.build(first, growth.power, value, exponent)
         self.depth -= 1
         return value
 
@@ -201,6 +204,8 @@ class Parser:
         self.take()
         if token.kind == "number":
             return self.build(token, vocabulary.number, token.text)
+        if token.kind == "name" and self.is_summation_sign(token):
+            return self.summation(token)
         if token.kind == "name":
             return self.call(token) if self.is_call(token) else self.name(token)
         if token.kind == "√":
@@ -227,15 +232,42 @@ class Parser:
         return tuple(items)
 
     def is_call(self, name: Token) -> bool:
+        """A declared name is called only if it touches its bracket, and beta(x - m) is not."""
+        if name.text not in FUNCTIONS or name.text not in self.symbols:
+            return name.text in FUNCTIONS
         touches = self.next.kind == "(" and self.next.start == name.stop
-        return name.text in FUNCTIONS and (touches or name.text not in self.symbols)
+        return touches and (FUNCTIONS[name.text].least == 1 or self.opens_list())
 
-    def call(self, name: Token) -> Any:
-        function = FUNCTIONS[name.text]
-        if function.apply is Total and (self.in_sum or not self.sums):
+    def opens_list(self) -> bool:
+        depth = 0
+        for token in islice(self.tokens, self.position, None):
+            depth += (token.kind in OPENING) - (token.kind in CLOSING)
+            if depth == 0 or (depth == 1 and token.kind == ","):
+                break
+        return depth == 1
+
+    def is_summation_sign(self, token: Token) -> bool:
+        typed = self.text[token.start : token.stop]
+        return typed in _SUMMATION_SIGNS and token.text not in self.symbols
+
+    def summation(self, sign: Token) -> sp.Expr:
+        """As in a book, Σ takes the whole product after it: Σ(x - μ)² is a sum of squares."""
+        self.enter_sum(sign)
+        start = self.next
+        summand = self.require("expression", self.product(), start)
+        self.in_sum = False
+        return self.build(sign, Total, summand)
+
+    def enter_sum(self, name: Token) -> None:
+        if self.in_sum or not self.sums:
             problem = "sum(...) runs over the rows of a sample, so it is never nested, and belongs"
             raise self.error(f'{problem} in a log-likelihood declared with size="n".', name)
-        outer, self.in_sum = self.in_sum, self.in_sum or function.apply is Total
+        self.in_sum = True
+
+    def call(self, name: Token) -> Any:
+        function, outer = FUNCTIONS[name.text], self.in_sum
+        if function.apply is Total:
+            self.enter_sum(name)
         arguments = self.inside(self.take()) if self.next.kind in OPENING else self.bare(name)
         self.in_sum = outer
         if not function.least <= len(arguments) <= function.most:
@@ -262,6 +294,7 @@ class Parser:
     def name(self, token: Token) -> sp.Basic:
         name = token.text
         if name in self.symbols:
+            self.pass_index(token)
             return self.symbols[name]
         if name in CONSTANTS:
             return CONSTANTS[name]
@@ -271,14 +304,27 @@ class Parser:
             return self.symbols[name[:-2]]
         raise self.error(unknown(name, self.symbols, self.next.kind == "("), token)
 
+    def pass_index(self, name: Token) -> None:
+        """In a sum, x[i] is the row's x. And b[2] is surely not meant as the product 2b."""
+        ahead = self.tokens[self.position : self.position + 3]
+        if [token.kind for token in ahead[::2]] != ["[", "]"] or ahead[0].start != name.stop:
+            return
+        if ahead[1].kind == "number":
+            advice = f"Declare each entry under its own name, such as {name.text}{ahead[1].text}."
+            raise self.error(f"A name takes no index. {advice}", name)
+        if self.in_sum and ahead[1].text == "i" and "i" not in self.symbols:
+            self.position += 3
+
 
 def unknown(name: str, symbols: Mapping[str, sp.Expr], called: bool = False) -> str:
     """What to say of a name that is not declared."""
-    if called:
-        near = suggestion(name, [*FUNCTIONS, *symbols])
-        return f"{name} is neither a known function nor a declared name.{near}"
-    near = suggestion(name, [*symbols, *CONSTANTS])
-    for cut in range(1, min(len(name), 30)):
-        if name[:cut] in symbols and name[cut:] in symbols:
+    name = name[:100]
+    known = [*symbols, *(FUNCTIONS if called else ())]
+    near = suggestion(name, known) or suggestion(name, () if called or len(name) < 2 else CONSTANTS)
+    for cut in range(1, len(name)):
+        if name[:cut] in symbols and name[cut:] in known:
             near = f" For a product, write {name[:cut]} {name[cut:]}."
-    return f"The name {name} is not declared.{near} Declared names: {listed(symbols)}."
+    if called:
+        return f"{name} is neither a known function nor a declared name.{near}"
+    remedy = near or " If it is a known value, declare it in constants=."
+    return f"The name {name} is not declared.{remedy} Declared names: {listed(symbols)}."

@@ -8,6 +8,7 @@ from jeffsym.calculus.region import POSITIVE, REAL, Domain
 from jeffsym.errors import ModelError
 from jeffsym.families import FAMILIES
 from jeffsym.families.family import Family, Form, Matrix, Vector
+from jeffsym.notation.limits import MAX_CASES, MAX_MATRIX_ROWS, MAX_NAMES, require_within
 from jeffsym.notation.names import is_name, listed, parse_name, shown, spelled_out, suggestion
 from jeffsym.notation.tokens import split, statements
 
@@ -28,7 +29,9 @@ _SYNONYMS = {
     "r": ("size",),
     "lam": ("rate",),
     "lambda": ("rate",),
-    "alpha": ("a", "concentration"),
+    "alpha": ("a", "concentration", "shape"),
+    "tau": ("precision",),
+    "n": ("size",),
     "beta": ("b",),
     "kappa": ("concentration",),
     "rho": ("correlation",),
@@ -38,7 +41,10 @@ _SYNONYMS = {
     "min": ("low",),
     "max": ("high",),
 }
-_LOOKS_SQUARED = re.compile(r".*(\^\s*2|\*\*\s*2|²)|(sigma|σ|tau|τ|s)_?(2|sq)|v|var|prec|1\s*/.*")
+_LIKE_A_VARIANCE = re.compile(r".*(\^\s*2|\*\*\s*2|²)|(sigma|σ|tau|τ|s)_?(2|sq)|v|var")
+_LIKE_A_PRECISION = re.compile(r"prec|1\s*/\s*(\w+|.*(\^\s*2|\*\*\s*2|²)\)?)")
+_FIRST_OF_SEVERAL = re.compile(r"\b(sigma|σ|tau|τ|s)_?1\b")
+_IID = re.compile(r"^i\.?i\.?d\.?\s+")
 
 
 class Statement(NamedTuple):
@@ -66,25 +72,32 @@ def _leaves(kind: Domain | Vector | Matrix, texts: Texts) -> Iterator[tuple[str,
 
 
 def parse_statements(text: str) -> list[Statement]:
-    found = []
-    for line in statements(text, "~"):
+    found, lines = [], statements(text, "~")
+    require_within(len(lines), MAX_NAMES, "statements")
+    numbered = bool(_FIRST_OF_SEVERAL.search(text))
+    for line in lines:
         try:
-            found.append(_statement(line.strip()))
+            found.append(_statement(line.strip(), numbered))
         except ModelError as error:
             raise ModelError(f"In {shown(line.strip())}: {error}") from None
     return found
 
 
-def _statement(text: str) -> Statement:
+def _statement(text: str, numbered: bool) -> Statement:
+    """`numbered` says that the model has an s1, so its s2 is no square."""
     sides = split(text, "~")
-    call = _CALL.fullmatch(sides[-1])
+    call = _CALL.fullmatch(_IID.sub("", sides[-1]))
     if text.count("(") > text.count(")"):
         raise ModelError("A bracket is never closed. Add ')'.")
-    if len(sides) != 2 or not call:
+    if len(sides) != 2 or not call or not sides[0]:
         raise ModelError("A sampling statement reads name ~ Family(arguments), one to a line.")
     family = _family(call[1])
-    form, arguments = _bound(family, split(call[2], ",") if call[2].strip() else [])
-    left = _nested(sides[0], 1) if "," in sides[0] and sides[0][0] in "([" else split(sides[0], ",")
+    pieces = split(call[2], ",") if call[2].strip() else []
+    if [type(kind) for kind in family.arguments.values()] == [Vector] and len(pieces) > 1:
+        pieces = [f"[{call[2]}]"]
+    form, arguments = _bound(family, pieces, numbered)
+    drawn = split(sides[0], "|")[0]  # what follows a bar is among the arguments too
+    left = _nested(drawn, 1) if "," in drawn and drawn[0] in "([" else split(drawn, ",")
     names = tuple(map(parse_name, left))
     if len(names) > 1 and not family.joint:
         raise ModelError(f"{family.name} gives one value. Write one statement for each name.")
@@ -107,7 +120,7 @@ def usage(family: Family) -> list[str]:
     return [f"{family.name}({listed(form.arguments)})" for form in family.all_forms]
 
 
-def _bound(family: Family, pieces: list[str]) -> tuple[Form, tuple[Texts, ...]]:
+def _bound(family: Family, pieces: list[str], numbered: bool) -> tuple[Form, tuple[Texts, ...]]:
     """The first form that these arguments fit, and the arguments in its order."""
     sides = [split(piece, "=") for piece in pieces]
     named = [(spelled_out(s[0]), s[1]) for s in sides if len(s) == 2 and is_name(s[0])]
@@ -119,33 +132,42 @@ def _bound(family: Family, pieces: list[str]) -> tuple[Form, tuple[Texts, ...]]:
             meanings = (keyword, *_SYNONYMS.get(keyword, ()))
             given[next((name for name in meanings if name in form.arguments), keyword)] = text
         if given.keys() == form.arguments.keys() and len(given) == len(pieces):
-            _refuse_doubtful(family, dict(zip(form.arguments, positional, strict=False)))
+            _refuse_doubtful(family, dict(zip(form.arguments, positional, strict=False)), numbered)
             return form, tuple(
                 _shaped(name, kind, given[name]) for name, kind in form.arguments.items()
             )
     raise ModelError(f"These arguments fit none of: {'; '.join(usage(family))}.")
 
 
-def _refuse_doubtful(family: Family, positional: dict[str, str]) -> None:
+def _refuse_doubtful(family: Family, positional: dict[str, str], numbered: bool) -> None:
     """Books differ on Normal(mu, sigma^2) and Gamma(a, scale): make the user say which."""
     others = {name for form in family.forms for name in form.arguments} - set(family.arguments)
     for name, text in positional.items():
-        squared = name in ("sd", "sdlog") and _LOOKS_SQUARED.fullmatch(text)
-        if squared or (text in others and text != name and family.name != "Poisson"):
+        seeming = text if text in others and family.name != "Poisson" else name
+        if name in ("sd", "sdlog") and any(map(str.isalpha, text)):
+            if _LIKE_A_PRECISION.fullmatch(text):
+                seeming = "precision"
+            elif _LIKE_A_VARIANCE.fullmatch(text) and not (numbered and is_name(text)):
+                seeming = "variance" if name == "sd" else "varlog"
+        if seeming != name:
             raise ModelError(
                 f"Without a keyword, this argument of {family.name} is its {name}, but {text} "
-                f"looks like something else. Name it, as in {name}={text}. "
-                f"The forms are: {'; '.join(usage(family))}."
+                f"looks like its {seeming}. Write {seeming}={text} or {name}={text}."
             )
 
 
 def _shaped(name: str, kind: Domain | Vector | Matrix, text: str) -> Texts:
     depth = 0 if isinstance(kind, Domain) else 1 if isinstance(kind, Vector) else 2
     try:
-        return _nested(text, depth)
+        texts = _nested(text, depth)
     except ModelError:
         example = "[a, b]" if depth == 1 else "[[a, c], [c, b]]"
         raise ModelError(f"Write {name} out as a list, such as {example}.") from None
+    if depth:
+        require_within(
+            len(texts), MAX_CASES if depth == 1 else MAX_MATRIX_ROWS, f"entries of {name}"
+        )
+    return texts
 
 
 def _nested(text: str, depth: int) -> Texts:

@@ -11,23 +11,25 @@ OPENING = {"(": ")", "[": "]", "{": "}"}
 CLOSING = frozenset(OPENING.values())
 
 _TOKEN = re.compile(
-    r"(?P<space>\s+)"
+    r"(?P<space>[\s\u200b\u2060\ufeff]+|#[^\r\n]*)"
     r"|(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)"
     rf"|(?P<name>{NAME})"
     r"|(?P<superscript>⁻?[⁰¹²³⁴-⁹]+)"
-    r"|(?P<sign>\*\*|\.\.|[<>=!]=|[-+*/^!()\[\]{},;<>=~|&√∞∑½−–×·⋅∗÷≤≥≠∼])"
+    r"|(?P<sign>\*\*|\.\.\.?|…|∑(?:ᵢ|_i)|[<>=!]=|[-+*/^!()\[\]{},;<>=~|&√∞∑½−–—‐‑×·⋅∗÷≤≥≠∼])"
     r"|(?P<stray>.)",
     re.DOTALL,
 )
-_PLAIN_SIGNS = dict(zip("−–×·⋅∗÷∼", "--****/~", strict=True)) | {
+_PLAIN_SIGNS = dict(zip("−–—‐‑×·⋅∗÷∼", "-----****/~", strict=True)) | {
     "**": "^",
+    "…": "...",
     "≤": "<=",
     "≥": ">=",
     "≠": "!=",
     "==": "=",
 }
-_WORDS = {"∞": "oo", "∑": "sum"}
+_WORDS = {"∞": "oo", "∑": "sum", "∑ᵢ": "sum", "∑_i": "sum"}
 _PLAIN_DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
+_COMMENT = re.compile(r"#[^\r\n]*")
 _CONTEXT = 40
 
 
@@ -95,17 +97,22 @@ def split(text: str, *separators: str) -> list[str]:
 def statements(text: str, sign: str) -> list[str]:
     """The statements in `text`. Each has `sign` on its first line, and may run on."""
     found: list[str] = []
-    for piece in split(text, ";"):
+    for piece in split(_COMMENT.sub("", text), ";"):
         lines = [line for line in piece.splitlines() if line.strip()]
         for position, line in enumerate(lines):
             if position == 0 or any(token.kind == sign for token in tokenize(line)):
                 found.append(line)
             else:
                 found[-1] += f" {line}"
-    return found
+    return [each for line in found for each in _side_by_side(line, sign)]
+
+
+def _side_by_side(line: str, sign: str) -> list[str]:
+    pieces = split(line, ",")
+    return pieces if all(has_sign(piece, sign) for piece in pieces) else [line]
 
 
 def has_sign(text: object, sign: str) -> bool:
     """Whether this is text with that sign in it, in any of its spellings."""
     spellings = [sign, *(other for other, plain in _PLAIN_SIGNS.items() if plain == sign)]
-    return isinstance(text, str) and any(spelling in text for spelling in spellings)
+    return isinstance(text, str) and any(s in _COMMENT.sub("", text) for s in spellings)
