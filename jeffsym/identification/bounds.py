@@ -1,17 +1,20 @@
 """Bounds on a target: its range over all the parameter values that give the observed shares."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, Literal
 
 import sympy as sp
 
 from jeffsym.calculus.region import Region
 from jeffsym.errors import DataError, IncompatibleError, ModelError, OutOfTimeError
+from jeffsym.identification import narration
 from jeffsym.identification.observables import names
+from jeffsym.identification.sets.branching import SHARP_DIGITS, enclosure
 from jeffsym.identification.sets.exact import exact_ends, violated
 from jeffsym.identification.sets.formulas import Projection
-from jeffsym.identification.sets.intervals import outer_ends
 from jeffsym.identification.sets.problem import Problem, Question
 from jeffsym.identification.sets.ring import StuckError
 from jeffsym.information.likelihood import Likelihood
@@ -22,56 +25,97 @@ from jeffsym.notation.tables import read_rows
 from jeffsym.notation.validation import require_inside, shared_values
 from jeffsym.report.result import Result
 from jeffsym.report.text import plain
-from jeffsym.steps import Step, Table, equation, step
+from jeffsym.steps import Step, equation, step
 from jeffsym.timing import timed
 
-_EXACT_SHARE_OF_TIME = 0.6
+_EXACT_SHARE_OF_TIME = 0.25
+
+_AT_THE_EDGE = "These shares are reached only at the open ends of the domains, which are admitted."
+_NO_FORMULAS = "No formulas were found, so this is the target's range before any data."
+_BRANCHED = (
+    "Exact elimination does not reach this problem. Interval arithmetic discards the boxes of "
+    "parameter values that are proved not to fit, and bounds the target on the others."
+)
 
 
 @dataclass(frozen=True, repr=False)
 class Bounds(Result):
     """`lower` ≤ target ≤ `upper`. When `sharp`, they are the infimum and the supremum."""
 
-    target: sp.Expr
+    question: Question
+    cells: tuple[sp.Symbol, ...]
+    """The symbols that stand for the shares in formulas."""
     lower: sp.Expr
     upper: sp.Expr
-    sharp: bool
-    reasons: tuple[Step, ...] = ()
+    sharp: bool = True
+    method: Literal["exact", "closure", "intervals", "no data"] = "exact"
     nonzero: tuple[sp.Expr, ...] = ()
     """Formulas are shown for positive, compatible shares at which none of these is zero."""
-    symbols: Mapping[str, sp.Symbol] = field(default_factory=dict)
-    """The symbols of the shares in formulas."""
+    attained: tuple[sp.Expr, sp.Expr] | None = None
+    """With intervals: the target is proved to come at least this low, and at least this high."""
+
+    @property
+    def target(self) -> sp.Expr:
+        return self.question.target
+
+    @property
+    def symbols(self) -> Mapping[str, sp.Symbol]:
+        return {cell.name: cell for cell in self.cells}
+
+    @property
+    def _has_formulas(self) -> bool:
+        return self.sharp and self.question.shares == self.cells
 
     def headline(self) -> tuple[Step, ...]:
         text = "The sharp bounds are"
         if not self.sharp:
             text = "These bounds hold, but they are not shown to be sharp:"
-        shown = [equation(self.lower, self.target, self.upper, relation="≤")]
-        steps = [step("bounds", text, show=shown)]
-        if self.symbols and self.sharp:
-            text = "Each cell name stands for its share. The formulas are for positive shares that "
-            text += "the model can produce" + (", with none of {0} zero." if self.nonzero else ".")
-            steps.append(step("bounds-scope", text, *[self.nonzero] * bool(self.nonzero)))
+        elif self.method == "intervals":
+            text = f"To {SHARP_DIGITS} digits, the sharp bounds are"
+        shown = equation(self.lower, self.target, self.upper, relation="≤")
+        if self.lower == self.upper:
+            text, shown = "The bounds meet in one value:", equation(self.target, self.lower)
+        steps = [step("bounds", text, show=[shown])]
+        if self.attained and not self.sharp:
+            text = "The sharp bounds are at least as wide as {0} to {1}."
+            steps.append(step("bounds-gap", text, *self.attained))
+        if self.method == "no data":
+            steps.append(step("no-formulas", _NO_FORMULAS))
+        if self._has_formulas:
+            text = "Each cell's name stands for its share. The formulas hold for positive shares "
+            text += "that the model can produce" + ", with none of {0} zero" * bool(self.nonzero)
+            steps.append(step("bounds-scope", f"{text}.", *[self.nonzero] * bool(self.nonzero)))
+        return tuple(steps)
+
+    @cached_property
+    @timed()
+    def reasons(self) -> tuple[Step, ...]:
+        """The steps that lead to the headline."""
+        steps = [narration.setting(self.question, self.cells)]
+        if self.method == "closure":
+            steps.append(step("closure", _AT_THE_EDGE))
+        if self.method in ("exact", "closure"):
+            steps += narration.derivation(self.question, (self.lower, self.upper))
+        if self.method == "intervals":
+            steps.append(step("branch-and-prune", _BRANCHED))
+            if self.sharp:
+                text = "Points that are proved to fit come as far out as those bounds."
+                steps.append(step("attained", text))
         return tuple(steps)
 
     @property
-    def steps(self) -> tuple[Step, ...]:  # type: ignore[override]
-        return self.reasons + self.headline()
+    def steps(self) -> tuple[Step, ...]:
+        ends = self.lower, self.upper
+        again = narration.in_parameters(self.question, ends) if self._has_formulas else ()
+        return self.reasons + self.headline() + again
 
 
 def bounds(
     likelihood: Likelihood, target: Any, observed: Any = None, constraints: Iterable[Any] = ()
 ) -> Bounds:
     question = ask(likelihood, target, observed, constraints)
-    symbols = share_symbols(likelihood)
-    found = _as_formulas(question) if observed is None else _as_numbers(question, symbols)
-    rows = tuple(zip(symbols, question.cells, question.shares, strict=True))
-    table = Table(("cell", "probability", "share"), rows)
-    text = "The identified set holds the parameters at which each probability equals its share"
-    text += ", and {0}:" if question.constraints else ":"
-    values = [question.constraints] * bool(question.constraints)
-    opening = step("identified-set", text, *values, show=[table])
-    return replace(found, reasons=(opening, *found.reasons))
+    find = _as_formulas if observed is None else _as_numbers
+    return find(question, share_symbols(likelihood))
 
 
 def share_symbols(likelihood: Likelihood) -> tuple[sp.Symbol, ...]:
@@ -100,12 +144,13 @@ def ask(likelihood: Likelihood, target: Any, observed: Any, constraints: Any = (
     constants = likelihood.constants.needed_for(
         (parts.free_symbols | ends) & likelihood.constants.keys()
     )
-    if observed is None:
-        shares = share_symbols(likelihood)
-        return Question(likelihood.params, parts[0], (*parts[1],), shares, (*parts[2],), constants)
-    shares, point = _read(likelihood, observed, constants)
+    implied = tuple(end - 1 for end in accumulate(map(len, likelihood.groups)))
+    shares, point = share_symbols(likelihood), dict[sp.Symbol, sp.Expr]()
+    if observed is not None:
+        shares, point = _read(likelihood, observed, constants)
     aim, cells, conditions = parts.xreplace(point)
-    return Question(likelihood.params.subs(point), aim, (*cells,), shares, (*conditions,))
+    params, constants = likelihood.params.subs(point), constants.without(point)
+    return Question(params, aim, (*cells,), shares, (*conditions,), constants, implied)
 
 
 def _read(
@@ -139,50 +184,34 @@ def _total(table: Rows, name: str) -> sp.Expr:
     return sp.Add(*map(column.value, range(table.length)))
 
 
-_ELIMINATED = step("eliminate", "Eliminating the parameters exactly leaves the target's range.")
-_ENCLOSED = step(
-    "branch-and-prune",
-    "Exact elimination does not reach this problem. Interval arithmetic discards the boxes of "
-    "parameters that are proved not to fit, and bounds the target on the others.",
-)
-_AT_THE_EDGE = step(
-    "closure", "These shares are reached only at the open ends of the domains, which are admitted."
-)
-
-
-def _as_formulas(question: Question) -> Bounds:
-    symbols = {share.name: share for share in question.shares}
+def _as_formulas(question: Question, cells: tuple[sp.Symbol, ...]) -> Bounds:
     try:
         with timed(_EXACT_SHARE_OF_TIME):
             found = Projection(Problem(question)).formulas()
     except (StuckError, OutOfTimeError):
-        ends = outer_ends(replace(question, cells=(), shares=()))
-        if ends is None:
+        before = enclosure(replace(question, cells=(), shares=()), refined=False)
+        if before is None:
             raise _contradictory(question) from None
-        text = "No formulas were found, so this is the target's range before any data."
-        return Bounds(question.target, *ends, False, (step("no-formulas", text),), (), symbols)
-    ends = found.lower, found.upper
-    return Bounds(question.target, *ends, True, (_ELIMINATED,), found.nonzero, symbols)
+        return Bounds(question, cells, *before.outer, sharp=False, method="no data")
+    return Bounds(question, cells, found.lower, found.upper, nonzero=found.nonzero)
 
 
-def _as_numbers(question: Question, symbols: tuple[sp.Symbol, ...]) -> Bounds:
-    reasons: tuple[Step, ...] = (_ELIMINATED,)
+def _as_numbers(question: Question, cells: tuple[sp.Symbol, ...]) -> Bounds:
     try:
         with timed(_EXACT_SHARE_OF_TIME):
-            ends = exact_ends(question)
-            if ends is None and question.closed() != question:
-                ends, reasons = exact_ends(question.closed()), (_AT_THE_EDGE, _ELIMINATED)
-            undefined = ends is None and exact_ends(replace(question, target=sp.S.Zero))
+            if ends := exact_ends(question):
+                return Bounds(question, cells, *ends)
+            if (closed := question.closed()) != question and (ends := exact_ends(closed)):
+                return Bounds(closed, cells, *ends, method="closure")
+            if exact_ends(replace(closed, target=sp.S.Zero)):
+                raise DataError(
+                    f"{plain(question.target)} is undefined at every parameter value that gives "
+                    "these shares. Choose another target, such as its reciprocal."
+                )
     except (StuckError, OutOfTimeError):
-        ends, reasons, undefined = outer_ends(question), (_ENCLOSED,), False
-    if undefined:
-        raise DataError(
-            f"{plain(question.target)} is undefined at every parameter value that gives these "
-            "shares. Choose another target, such as its reciprocal."
-        )
-    if ends is None:
-        raise _incompatible(question, symbols)
-    return Bounds(question.target, *ends, _ENCLOSED not in reasons, reasons)
+        if found := enclosure(question):
+            return Bounds(question, cells, *found.outer, found.sharp, "intervals", (), found.inner)
+    raise _incompatible(question, cells)
 
 
 def _contradictory(question: Question) -> IncompatibleError:
@@ -198,8 +227,9 @@ def _incompatible(question: Question, symbols: tuple[sp.Symbol, ...]) -> Incompa
     message, remedy = f"No parameter value gives these shares{under}.", "Relax an assumption"
     if law is not None:
         point = dict(zip(symbols, question.shares, strict=True))
-        left, right = (f"{float(side.xreplace(point)):.6g}" for side in law.args)
-        message += f" The model implies {plain(law)}, but the two sides are {left} and {right}."
+        sides = [side for side in law.args if side.free_symbols]
+        here = " and ".join(f"{plain(s)} = {float(s.xreplace(point)):.6g}" for s in sides)
+        message += f" The model implies {plain(law)}, but here {here}."
         if law.is_Equality:
             remedy = "If the cells are arms of different sizes, declare a list of tables"
     error = IncompatibleError(

@@ -97,19 +97,19 @@ class _Search:
     def simple(self) -> list[sp.Expr]:
         """Linear forms in the parameters, and products of powers of them and of short sums."""
         forms = [_weighted(self.moving, weights) for weights in self._invariants(self.moving)]
-        sums = [e for e in self._parts(lambda node: node.is_Add and len(node.args) == 2)]
+        sums = self._short_sums()
         bases = [*self.moving, *sorted(sums, key=self.size)[: len(self.moving) + 8]]
         for powers in self._invariants([sp.log(base, evaluate=False) for base in bases]):
             forms.append(sp.Mul(*(b**k for b, k in zip(bases, powers, strict=True))))
         return forms
 
-    def _parts(self, wanted: Any) -> list[sp.Expr]:
-        """The model's subexpressions that hold a moving parameter and no data."""
+    def _short_sums(self) -> list[sp.Expr]:
+        """The model's sums of two terms that hold a moving parameter and no data."""
         known = self.best.point.keys()
         return [
             node
             for node in self.observables.nodes
-            if isinstance(node, sp.Expr) and wanted(node)
+            if node.is_Add and len(node.args) == 2
             if (symbols := node.free_symbols) <= known and not symbols.isdisjoint(self.moving)
         ]
 
@@ -215,7 +215,7 @@ def _sparse_null_vectors(table: Any) -> list[list[int]]:
 
 def _thinned(vectors: list[Any]) -> list[Any]:
     """Subtract one vector from another wherever that leaves fewer terms."""
-    for i, j in ((i, j) for i in range(len(vectors)) for j in range(i)):
+    for i, j in zip(*np.tril_indices(len(vectors), -1), strict=True):
         checkpoint()
         a, b = vectors[i], vectors[j]
         if (shared := np.flatnonzero((a != 0) & (b != 0))).size:

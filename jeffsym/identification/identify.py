@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from jeffsym.calculus.tidy import tidy
 from jeffsym.errors import UndecidedError
 from jeffsym.identification import sampling
 from jeffsym.identification.observables import Observables, names
@@ -15,10 +16,13 @@ from jeffsym.notation.expressions import parse_expression
 from jeffsym.notation.values import parse_point
 from jeffsym.report.result import Result
 from jeffsym.report.text import plain
-from jeffsym.steps import Step, Table, step
+from jeffsym.steps import Step, Table, equation, step
 from jeffsym.timing import timed
 
 Named = dict[str, sp.Expr]
+
+_MOST_ENTRIES, _LONGEST_ROW = 40, 16
+"""Past these, a Jacobian is not worth showing."""
 
 
 def identify(likelihood: Likelihood) -> "Identification":
@@ -87,6 +91,12 @@ class Identification(Result):
         return tuple(symbol for symbol in self.params if symbol not in self.unidentified)
 
     @cached_property
+    def absent(self) -> tuple[sp.Symbol, ...]:
+        """The parameters that are not in the likelihood, or cancel from it."""
+        numbered = enumerate(self.params)
+        return tuple(s for i, s in numbered if all(x.main.space.is_axis(i) for x in self._sites))
+
+    @cached_property
     @timed()
     def combinations(self) -> tuple[sp.Expr, ...] | None:
         """`rank` simple, independent identified functions, or None if none were found."""
@@ -129,21 +139,34 @@ class Identification(Result):
 
     @cached_property
     @timed()
-    def steps(self) -> tuple[Step, ...]:  # type: ignore[override]
+    def steps(self) -> tuple[Step, ...]:
         found = (*self._rank_steps(), self._certainty(), *self._flat_steps())
         return (self._method(), *found, *(() if self.unidentified else (self._twin_step(),)))
 
     def _method(self) -> Step:
-        if self.likelihood.groups:
-            text = "The information has the rank of the Jacobian of the cell probabilities in {0}."
-        else:
+        if not self.likelihood.groups:
             text = (
-                "The information has the rank of the span of the scores in {0}, over all outcomes."
+                "A small move of the parameters changes the distribution only if it changes the "
+                "log-likelihood of some outcome. So the Fisher information has the rank of the "
+                "scores in {0}, taken over all outcomes."
             )
-        return step("jacobian", text, self.params)
+            return step("jacobian", text, self.params)
+        text = (
+            "The data depend on the parameters only through the cell probabilities. So the Fisher "
+            "information has the rank of their Jacobian"
+        )
+        cells = [pair for group in self.likelihood.groups for pair in group]
+        if len(cells) * len(self.params) <= _MOST_ENTRIES:
+            region = self.likelihood.given
+            rows = [(name, *(tidy(p.diff(s), region) for s in self.params)) for name, p in cells]
+            if all(sum(map(sp.count_ops, row)) <= _LONGEST_ROW for row in rows):
+                table = Table(("cell", *self.params), tuple(rows))
+                return step("jacobian", f"{text}:", show=[table])
+        return step("jacobian", f"{text}.")
 
     def _rank_steps(self) -> list[Step]:
-        steps = [step("rank", "The rank is {0} of {1}.", self.rank, len(self.params))]
+        text = "The information has rank {0} of {1}, at almost every point."
+        steps = [step("rank", text, self.rank, len(self.params))]
         if len(set(self.regions.values())) > 1:
             table = Table(("where", "rank"), tuple(self.regions.items()))
             steps.append(step("rank-by-region", "That is the highest on any branch:", show=[table]))
@@ -170,8 +193,8 @@ class Identification(Result):
                 return step("rank-proved", text)
         elif not any(site.main.bits for site in self._sites):
             text = (
-                "It was computed exactly, in modular arithmetic at random points. The chance that "
-                "the true rank is higher is below {0}."
+                "That rank was computed exactly at random points. The chance that it is higher "
+                "elsewhere is below {0}."
             )
             return step("rank-exact", text, sp.Pow(10, self._error_exponent(), evaluate=False))
         if any(site.main.integrated for site in self._sites):
@@ -201,21 +224,36 @@ class Identification(Result):
                 "Distant points may still have the same distribution."
             )
             return [step("locally-identified", text)]
-        steps = [step("not-identified", "The data do not identify {0}.", self.unidentified)]
-        if self.combinations:
-            text = "Locally, they identify exactly the functions of {0}."
-            steps.append(step("combinations", text, self.combinations))
-        if self.flat_directions:
-            rows = [
-                (s, *(each.get(s.name, sp.S.Zero) for each in self.flat_directions))
-                for s in self.unidentified
-            ]
-            header = ("parameter", *(f"direction {i + 1}" for i in range(len(rows[0]) - 1)))
-            text = "The likelihood is flat in these directions"
-            at = () if self.directions_at is None else (self.directions_at,)
-            text += ", from the point {0}:" if at else ":"
-            steps.append(step("flat-directions", text, *at, show=[Table(header, tuple(rows))]))
-        return steps
+        text = "The data do not identify {0}."
+        values = [self.unidentified]
+        if self.identified:
+            text = "The data identify {1} locally, but not {0}."
+            values.append(self.identified)
+        return [step("not-identified", text, *values), *self._combination_steps(), self._flatness()]
+
+    def _combination_steps(self) -> list[Step]:
+        joint = tuple(each for each in self.combinations or () if not each.is_Symbol)
+        if not joint:
+            return []
+        text = "They also identify" if self.identified else "They do identify"
+        if sp.count_ops(joint) <= _LONGEST_ROW:
+            found = step("combinations", text + " {0}.", joint)
+        else:
+            found = step("combinations", text, show=map(equation, joint))
+        these = "these" if self.rank > 1 else "this"
+        return [found, step("complete", f"Locally, all else they identify follows from {these}.")]
+
+    def _flatness(self) -> Step:
+        if self.absent == self.unidentified:
+            return step("flat-directions", "The likelihood does not depend on {0}.", self.absent)
+        directions = self.flat_directions
+        rows = [(s, *(d.get(s.name, sp.S.Zero) for d in directions)) for s in self.unidentified]
+        labels = [f"direction {i + 1}" for i in range(len(directions))]
+        header = ("parameter", *(labels if len(labels) > 1 else ["rate"]))
+        at = () if self.directions_at is None else (self.directions_at,)
+        text = "The likelihood stays flat as the parameters move at these rates"
+        text += ", from the point {0}:" if at else ":"
+        return step("flat-directions", text, *at, show=[Table(header, tuple(rows))])
 
     def _twin_step(self) -> Step:
         pair = self.twins()

@@ -136,7 +136,7 @@ class BallJets(_Inexact):
     def __init__(self, point: Mapping[sp.Symbol, Any], params: Sequence[sp.Symbol]) -> None:
         super().__init__(point, params, arb)
         self.span = 0
-        """How many bits lie between 1 and the most extreme number met. Cancellation can hide them."""
+        """The bits between 1 and the most extreme number met, which cancellation can hide."""
         self.integrated = False
         """Quadrature was used, which has few digits whatever the precision."""
 

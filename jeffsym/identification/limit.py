@@ -14,14 +14,17 @@ from jeffsym.calculus import arrays, balls
 from jeffsym.densities.measure import Measure
 from jeffsym.identification.jets import FloatJets
 from jeffsym.identification.sets.exact import exact_ends
-from jeffsym.identification.sets.problem import Problem, Question
-from jeffsym.identification.sets.ring import Poly, Ratio, StuckError, coefficients, substituted
-from jeffsym.identification.sets.system import ZERO, Setting, System
+from jeffsym.identification.sets.problem import Question
+from jeffsym.identification.sets.ring import StuckError
+from jeffsym.identification.sets.solution import Solution
+from jeffsym.timing import checkpoint
 
 Floats = Any
 
-_POINT_BITS = 16
-_LEAST_DIGITS, _MOST_DIGITS = 2, 5
+_TRIAL_BITS, _POINT_BITS = 12, 15
+_TRIALS, _REPLICATES = 4, 5
+_SHARES = np.linspace(0, 1, 41)
+_LEAST_DIGITS, _MOST_DIGITS = 2, 4
 
 
 @dataclass(frozen=True)
@@ -34,59 +37,78 @@ class Limit:
 
 
 class IdentifiedSet:
-    """The set as the graph of a function over some free parameters, and points spread over it."""
+    """Weighted quasi-random points of the set, by their free parameters."""
 
     def __init__(self, question: Question) -> None:
-        self.question = question
-        self.solved = _solution(question)
-        self.free = question.params.without(self.solved).symbols
-        self.samples = [self._sample(seed) for seed in (1, 2)]
-
-    def _sample(self, seed: int) -> tuple[dict[sp.Symbol, Floats], Floats]:
-        """Quasi-random points, each with the logarithm of its weight under a flat prior."""
-        from scipy.stats import qmc
-
-        size = len(self.free)
-        cube = qmc.Sobol(size, rng=seed).random_base2(_POINT_BITS) if size else np.empty((1, 0))
-        points, weight = {}, np.zeros(len(cube))
-        for symbol, column in zip(self.free, cube.T, strict=True):
-            ends = exact_ends(replace(self.question, target=symbol))
-            if ends is None:
+        self.question, self.solution = question, Solution(question)
+        self.ranges = {}
+        for symbol in self.solution.free:
+            if (ends := exact_ends(replace(question, target=symbol))) is None:
                 raise StuckError
-            points[symbol], stretch = _spread(column, *map(float, ends))
-            weight += np.log(stretch)
-        for symbol, value in reversed(self.solved.items()):
-            points[symbol] = np.broadcast_to(arrays.evaluate(value, points, np.inf), weight.shape)
-        inside = np.ones(len(cube), dtype=bool)
-        for symbol, domain in self.question.params.items():
-            low, high = (arrays.evaluate(end, points, np.inf) for end in (domain.low, domain.high))
-            inside &= (low < points[symbol]) & (points[symbol] < high)
-        points = {symbol: values[inside] for symbol, values in points.items()}
-        return points, weight[inside] - self._log_steepness(points, int(inside.sum()))
-
-    def _log_steepness(self, points: dict[sp.Symbol, Floats], count: int) -> Floats:
-        slopes = FloatJets(points, list(self.solved)).stacked(self.question.cells, (count,))[1]
-        return np.linalg.slogdet(slopes.transpose(0, 2, 1) @ slopes)[1] / 2
+            self.ranges[symbol] = float(ends[0]), float(ends[1])
 
     def limit(self, prior: Measure, level: float, bounded: bool) -> Limit | None:
-        """None where two independent sets of points do not agree to two digits."""
-        found = []
-        for points, weight in self.samples:
-            logs = weight + arrays.log_evaluate(prior.kernel, points, np.inf)
-            for symbol, domain in prior.params.items():
-                low, high = (arrays.evaluate(e, points, np.inf) for e in (domain.low, domain.high))
-                logs = np.where((low < points[symbol]) & (points[symbol] < high), logs, -np.inf)
-            values = np.broadcast_to(arrays.evaluate(self.question.target, points), logs.shape)
-            usable = np.isfinite(logs) & np.isfinite(values)
+        """With the digits on which independent sets of points agree; None if those are few."""
+        marks, found = [_SHARES] * len(self.ranges), []
+        for seed in range(_TRIALS + _REPLICATES):
+            checkpoint()
+            cube, logs = _cube(marks, _TRIAL_BITS if seed < _TRIALS else _POINT_BITS, seed)
+            values, more = self._weighed(cube, prior)
+            usable = np.isfinite(logs + more) & np.isfinite(values)
             if not usable.any():
                 return None
-            found.append(_summaries(values[usable], logs[usable], level))
-        wanted = slice(0 if bounded else 2, None)
-        middle, gaps = (found[0] + found[1]) / 2, abs(found[0] - found[1])[wanted]
-        digits = int(-np.log10(3 * gaps.max() / max(abs(middle[wanted]).max(), 1e-300) + 1e-16))
-        if digits < _LEAST_DIGITS:
+            logs = (logs + more)[usable]
+            if seed < _TRIALS:
+                marks = [_marks(column[usable], logs) for column in cube.T]
+            else:
+                found.append(_summaries(values[usable], logs, level))
+        middle, error = np.mean(found, axis=0), np.std(found, axis=0, ddof=1) * 1.5
+        width = middle[3] - middle[2] + 1e-12 * abs(middle[3])
+        if error[0 if bounded else 2 :].max() > width / 10**_LEAST_DIGITS:
             return None
-        return _written(middle, min(digits, _MOST_DIGITS), bounded)
+        return _written(middle, error, bounded)
+
+    def _weighed(self, cube: Floats, prior: Measure) -> tuple[Floats, Floats]:
+        """The target at each point, and the logarithm of the limiting density there."""
+        points, logs = {}, np.zeros(len(cube))
+        for (symbol, ends), column in zip(self.ranges.items(), cube.T, strict=True):
+            points[symbol], stretch = _spread(column, *ends)
+            logs += np.log(stretch)
+
+        def at(expr: sp.Expr) -> Floats:
+            return np.broadcast_to(arrays.evaluate(expr, points, np.inf), logs.shape)
+
+        points |= {symbol: at(value) for symbol, value in self.solution.values.items()}
+        for symbol, domain in (*self.question.params.items(), *prior.params.items()):
+            logs[~((at(domain.low) < points[symbol]) & (points[symbol] < at(domain.high)))] = np.nan
+        values, inside = at(self.question.target), np.isfinite(logs)
+        kept = {symbol: column[inside] for symbol, column in points.items()}
+        jets = FloatJets(kept, list(self.solution.values))
+        slopes = jets.stacked(self.question.cells, (int(inside.sum()),))[1]
+        steepness = np.linalg.slogdet(slopes.transpose(0, 2, 1) @ slopes)[1] / 2
+        logs[inside] += arrays.log_evaluate(prior.kernel, kept, np.inf) - steepness
+        return values, logs
+
+
+def _cube(marks: list[Floats], bits: int, seed: int) -> tuple[Floats, Floats]:
+    """Points that fall evenly between the marks of each axis, and their log weights."""
+    from scipy.stats import qmc
+
+    cube = qmc.Sobol(len(marks), rng=seed).random_base2(bits) if marks else np.empty((1, 0))
+    logs = np.zeros(len(cube))
+    for j, edges in enumerate(marks):
+        logs += np.log(np.diff(edges))[(cube[:, j] * (len(edges) - 1)).astype(int)]
+        cube[:, j] = np.interp(cube[:, j], _SHARES, edges)
+    return cube, logs
+
+
+def _marks(column: Floats, logs: Floats) -> Floats:
+    """Closer where the mass is, and never so far apart that a region goes unseen."""
+    grid = np.linspace(0, 1, 201)
+    mass = np.histogram(column, grid, weights=np.exp(logs - logs.max()))[0]
+    mass = np.convolve(mass, [1, 2, 3, 2, 1], "same")
+    below = np.append(0, np.cumsum(0.8 * mass / mass.sum() + 0.2 / len(mass)))
+    return np.interp(_SHARES, below / below[-1], grid)
 
 
 def finite_limit(question: Question, prior: Measure, level: float) -> Limit | None:
@@ -99,11 +121,15 @@ def finite_limit(question: Question, prior: Measure, level: float) -> Limit | No
     best = [i for i, f in enumerate(fits) if f.is_finite() and not any(g > f for g in possible)]
     values = np.array([float(question.target.xreplace(points[i])) for i in best])
     logs = np.log([float(prior.states[i][1]) for i in best])
-    return _written(_summaries(values, logs, level), _MOST_DIGITS, True) if best else None
+    return _written(_summaries(values, logs, level), np.zeros(4), True) if best else None
 
 
-def _written(summaries: Floats, digits: int, bounded: bool) -> Limit:
-    mean, sd, low, high = (sp.Float(value, digits) for value in summaries)
+def _written(summaries: Floats, errors: Floats, bounded: bool) -> Limit:
+    def rounded(value: float, error: float) -> sp.Expr:
+        digits = int(np.clip(np.log10(abs(value) / (error + 1e-300) + 1), 1, _MOST_DIGITS))
+        return sp.Float(f"{value:.{digits - 1}e}", digits) if abs(value) > error else sp.S.Zero
+
+    mean, sd, low, high = map(rounded, summaries, errors)
     return Limit(mean if bounded else None, sd if bounded else None, (low, high))
 
 
@@ -126,46 +152,3 @@ def _spread(cube: Floats, low: float, high: float) -> tuple[Floats, Floats]:
         reach = share / (1 - share)
         return low + reach if np.isfinite(low) else high - reach, stretch / (1 - share) ** 2
     return np.tan(np.pi * (cube - 0.5)), np.sin(np.pi * cube) ** -2
-
-
-def _solution(question: Question) -> dict[sp.Symbol, sp.Expr]:
-    """Each solved parameter in terms of later and free ones. It must be the only solution."""
-    problem = Problem(question)
-    if len(problem.cases) != 1 or problem.unknowns != question.params or problem.atoms:
-        raise StuckError
-    setting = Setting(ring := problem.ring(()))
-    interior = Problem(replace(question, params=_opened(question))).cases[0].region(setting, False)
-    if len(interior) != 1 or 0 in question.shares:
-        raise StuckError
-    (system,), solved = interior, {}
-    equations, divisors = problem.cases[0].equations(ring, problem.shares), [ring.one]
-    while equations := [_essential(e, system, divisors) for e in equations if not e.is_zero()]:
-        options = [(e, x) for e in equations for x in ring.unknowns(e) if e.degrees()[x] == 1]
-        if not options or any(equation.is_constant() for equation in equations):
-            raise StuckError
-        equation, x = min(options, key=lambda pair: pair[0].derivative(pair[1]).total_degree())
-        offset, slope = coefficients(equation, x)
-        if len(ring.factor(equation)[1]) > 1:
-            raise StuckError
-        value: Ratio = (-offset, slope)
-        solved[ring.symbols[x]] = ring.expr(-offset) / ring.expr(slope)
-        equations = [substituted(each, x, value) for each in equations]
-        divisors = [slope, *(substituted(each, x, value) for each in divisors)]
-    return solved
-
-
-def _opened(question: Question) -> Any:
-    return type(question.params)(
-        (symbol, replace(domain, closed=(False, False)))
-        for symbol, domain in question.params.items()
-    )
-
-
-def _essential(equation: Poly, system: System, divisors: list[Poly]) -> Poly:
-    """Without the factors that do not vanish inside the region, or that were divided by."""
-    ring, kept = system.ring, system.ring.one
-    divided = {factor for divisor in divisors for factor, _ in ring.factor(divisor)[1]}
-    for factor, _ in ring.factor(equation)[1]:
-        if system.possible(factor.poly) & ZERO and factor not in divided:
-            kept *= factor.poly
-    return kept

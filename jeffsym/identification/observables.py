@@ -154,7 +154,7 @@ class Observables:
                     yield outcome, (root,)
 
 
-class _Row(Point):  # type: ignore[misc]
+class _Row(Point):
     """One row of a design, made exact only when it is read."""
 
     def __init__(self, columns: tuple[tuple[sp.Symbol, sp.Basic], ...], position: int) -> None:

@@ -9,14 +9,18 @@ from typing import Any
 
 import sympy as sp
 
-from jeffsym.calculus.integration import integrate
-from jeffsym.calculus.region import Region
+from jeffsym.calculus.region import REAL, Region
+from jeffsym.calculus.signs import is_nonnegative
 from jeffsym.calculus.tidy import split_constant
+from jeffsym.densities.blocks import Block
 from jeffsym.densities.density import Density
 from jeffsym.densities.measure import Measure
 from jeffsym.errors import ImproperError, ModelError, NotIdentifiedError, UndecidedError
 from jeffsym.identification.identify import Identification, identify
 from jeffsym.identification.observables import names
+from jeffsym.identification.sets.cylinders import cylinders
+from jeffsym.identification.sets.problem import Question
+from jeffsym.identification.sets.ring import StuckError
 from jeffsym.inference.given_prior import prior_for
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.reparameterize import reparameterize
@@ -31,7 +35,8 @@ from jeffsym.steps import Label, equation, step
 Symbols = tuple[sp.Symbol, ...]
 
 _SINGULAR = "The Fisher information is singular everywhere, so there is no Jeffreys prior."
-_ATTEMPTS = 6
+_ATTEMPTS, _MOST_DIRECTIONS = 6, 4
+_SHORT = 16
 
 
 def not_identified(likelihood: Likelihood) -> NotIdentifiedError:
@@ -43,28 +48,31 @@ def not_identified(likelihood: Likelihood) -> NotIdentifiedError:
 
 
 def _explanation(found: Identification) -> Iterator[str]:
-    yield f"{_SINGULAR} Its rank is {found.rank} of {len(found.params)}:"
-    yield f"the data do not identify {listed(found.unidentified)}."
-    if found.directions_at is None:
-        yield f"The likelihood is flat along {listed(map(_direction, found.flat_directions))}."
+    yield f"{_SINGULAR} Its rank is {found.rank} of {len(found.params)}."
+    if found.absent == found.unidentified:
+        yield f"The likelihood is flat in {listed(found.absent)}."
+    elif found.directions_at is None:
+        directions = " and ".join(map(_direction, found.flat_directions[:_MOST_DIRECTIONS]))
+        others = ", among others" * (len(found.flat_directions) > _MOST_DIRECTIONS)
+        yield f"The likelihood is flat along {directions}{others}."
     if found.combinations:
-        yield f"What they identify is {listed(map(plain, found.combinations))}."
-    if found.rank:
-        rest = next(_choices_of_rest(found))
-        example = "; ".join(f"{symbol} ~ ..." for symbol in rest[:20])
-        yield (
-            f"State a proper prior for {listed(rest)}, and join it to the Jeffreys prior of the "
-            f'identified part with jeffreys(rest="{example}"). split() gives the model in these '
-            "two parts, and identify() says more."
-        )
+        identified = listed(map(plain, found.combinations))
+        yield f"The data identify {identified}, but not {listed(found.unidentified)}."
     else:
-        yield "State a proper prior of your own."
-    if (
-        found.likelihood.design is None
-        and found.likelihood.constants
-        and not found.likelihood.groups
-    ):
+        yield f"The data do not identify {listed(found.unidentified)}."
+    likelihood = found.likelihood
+    if likelihood.constants and not (likelihood.design or likelihood.groups):
         yield "If the constants differ between rows, give their values with design(rows)."
+    if not found.rank:
+        yield "State a proper prior of your own."
+        return
+    rest = next(_choices_of_rest(found))
+    example = "; ".join(f"{symbol} ~ ..." for symbol in rest[:20])
+    yield (
+        f"To go on, state a proper prior for {listed(rest)}, and join it to the Jeffreys prior of "
+        f'the identified part with jeffreys(rest="{example}"). split() gives the model in these '
+        "two parts, and identify() says more."
+    )
 
 
 def _direction(rates: dict[str, sp.Expr]) -> str:
@@ -106,17 +114,23 @@ def _split(
     found: Identification, rest: Symbols, model: Likelihood
 ) -> tuple[Likelihood, dict[str, sp.Expr]]:
     """The model with the identified combinations as parameters, and their definitions."""
-    if found.combinations is None:
-        raise UndecidedError("The identified part has no simple form. Reparameterize by hand.")
-    taken = names(model).keys() | model.data.by_name.keys()
-    fresh = (name for i in count(1) if (name := f"psi{i}") not in taken)
-    defined = {next(fresh): each for each in found.combinations if not each.is_Symbol}
+    defined = _definitions(found, model)
     if defined:
         leaving = [symbol for symbol in found.unidentified if symbol not in rest]
         model = reparameterize(model, defined, leaving)
     text = "The data identify {0}" + (", and the likelihood is flat in {1}." if rest else ".")
     told = step("split", text, model.params.without(rest).symbols, *[rest] * bool(rest))
     return replace(model, steps=(*model.steps, told)), defined
+
+
+def _definitions(found: Identification, model: Likelihood) -> dict[str, sp.Expr]:
+    """A new name for each identified combination that is not a parameter."""
+    if found.combinations is None:
+        raise UndecidedError("The identified part has no simple form. Reparameterize by hand.")
+    taken = names(model).keys() | model.data.by_name.keys()
+    stem = next((stem for stem in ("psi", "eta", "xi") if stem not in taken), "psi")
+    fresh = (name for i in count(1) if (name := f"{stem}{i}") not in taken)
+    return {next(fresh): each for each in found.combinations if not each.is_Symbol}
 
 
 def identified_jeffreys(likelihood: Likelihood, rest: Any) -> Density:
@@ -144,25 +158,30 @@ def identified_jeffreys(likelihood: Likelihood, rest: Any) -> Density:
     part = conditional.constant * conditional.kernel
     constants = likelihood.constants + stated.constants.without(likelihood.params)
     region = constants + narrowed.params
-    constant, kernel = split_constant(part * stated.kernel / mass, narrowed.params, region)
+    constant, kernel = split_constant(part * stated.kernel, narrowed.params, region)
+    scale, mass = mass.as_independent(*narrowed.params, as_Add=False)
+    constant, kernel = constant / scale, kernel / mass
+    if mass == 1:
+        text = "The stated prior for {0} is"
+    else:
+        text = "The identified part limits the range of {0}. On that range, the stated prior is"
     steps = (
         *found.headline(),
         step(
             "identified-jeffreys",
-            "With {0} held known, invariance gives the Jeffreys prior of the identified part as",
+            "With {0} held known, the other parameters are one-to-one with the identified part. "
+            "By invariance, the Jeffreys prior of that part is then",
             symbols,
             show=[equation(Label("pi", "J", *others), part, relation="∝")],
             substeps=conditional.steps,
         ),
         step(
             "prior-for-the-rest",
-            "On the range that the identified part leaves to {0}, the stated prior is",
+            text,
             symbols,
-            show=[equation(Label("pi", "", *symbols), stated.kernel / mass)],
+            show=[equation(Label("pi", "", *symbols), stated.kernel / scale / mass)],
         ),
-        step(
-            "joined", "Their product is", show=[equation(kernel, constant * kernel, relation="∝")]
-        ),
+        step("joined", "The joint prior is the product of the two."),
     )
     measure = Measure(kernel, narrowed.params, constants, constant, "prior")
     return Density.of(replace(measure, known=likelihood.known, replaced=likelihood.replaced), steps)
@@ -182,30 +201,76 @@ def _rest_symbols(found: Identification, rest: Any) -> Symbols:
         named = params.only(used & set(found.unidentified))
     if not _completes(found, named.symbols):
         raise ModelError(
-            f"{shown(rest)} is a prior for {listed(named)}, but the rest must be {size} of "
-            f"{listed(found.unidentified)} that together fix the others, such as "
-            f"{listed(next(_choices_of_rest(found)))}. Name them in sampling statements."
+            f"rest={shown(rest)} must be a prior for exactly {size} of "
+            f"{listed(found.unidentified)}, chosen so that knowing those identifies the others, "
+            f"such as {listed(next(_choices_of_rest(found)))}. Name them in sampling statements."
         )
     return named.symbols
 
 
 def _mass(found: Identification, narrowed: Likelihood, stated: Measure) -> sp.Expr:
     """That of the stated kernel on the range that the identified part leaves to the rest."""
-    rest = stated.params.symbols
-    model, defined = _split(found, rest, narrowed)
-    fiber = fix(model, model.params.without(rest).symbols)
-    over, given = fiber.params, fiber.constants + stated.constants.without(narrowed.params)
-    meanings = {given.by_name[name]: value for name, value in defined.items()}
-    verdict = Density.of(Measure(stated.kernel, over, given)).propriety().verdict
+    rest, definitions = stated.params.symbols, _definitions(found, narrowed)
+    constants = stated.constants.without(narrowed.params)
+    masses: dict[sp.Basic, sp.Expr] = {}
+    for region in _ranges(found, narrowed, rest):
+        over, given = region.only(rest), constants + region.without(rest)
+        meanings = {given.by_name[name]: value for name, value in definitions.items()}
+        where = sp.And(*(d.condition(s) for s, d in region.without([*rest, *constants]).items()))
+        where, mass = where.xreplace(meanings), _mass_on(stated.kernel, over, given).subs(meanings)
+        masses[where] = masses.get(where, 0) + mass
+    if len(masses) == 1:
+        return masses.popitem()[1]
+    return sp.Add(*(sp.Piecewise((mass, where), (0, True)) for where, mass in masses.items()))
+
+
+def _ranges(found: Identification, model: Likelihood, rest: Symbols) -> list[Region]:
+    """The parameter space in disjoint pieces, each with the identified part before the rest."""
+    try:
+        divided = _split(found, rest, model)[0]
+        return [fix(divided, divided.params.without(rest).symbols).given]
+    except (ModelError, UndecidedError) as error:
+        reason = error
+    defined = {sp.Symbol(name, real=True): e for name, e in _definitions(found, model).items()}
+    equations = tuple(sp.Eq(symbol, value, evaluate=False) for symbol, value in defined.items())
+    held = model.constants.needed_for(sp.Tuple(*equations).free_symbols & model.constants.keys())
+    question = Question(
+        held + model.params + dict.fromkeys(defined, REAL), sp.S.Zero, (), (), equations
+    )
+    try:
+        return cylinders(question, [*held, *found.identified, *defined, *rest])
+    except StuckError:
+        raise UndecidedError(
+            f"The range that the identified part leaves to {listed(rest)} was not found. "
+            f"Choose other parameters as the rest, or state the whole prior. {reason}"
+        ) from None
+
+
+def _mass_on(kernel: sp.Expr, over: Region, given: Region) -> sp.Expr:
+    verdict = Density.of(Measure(kernel, over, given)).propriety().verdict
     if verdict != "proper":
         error = ImproperError if verdict == "improper" else UndecidedError
         raise error(
-            f"The prior {plain(stated.kernel)} for {listed(rest)} is {verdict} on {plain(over)}. "
+            f"The prior {plain(kernel)} for {listed(over)} is {verdict} on {plain(over)}. "
             "No data can repair infinite mass along a flat direction. State a proper prior."
         )
-    closed = integrate(stated.kernel, over, given)
-    exact = closed is not None and closed.condition == sp.true
-    return (closed.value if closed and exact else _integral(stated.kernel, over)).subs(meanings)
+    whole = Block(kernel, over, given)
+    return sp.Mul(whole.free_factor, *map(_block_mass, whole.independent()))
+
+
+def _block_mass(block: Block) -> sp.Expr:
+    """A closed form where that is short, or else an incomplete beta function or an integral."""
+    closed = block.closed_integral()
+    if closed and sp.count_ops(closed.value) <= _SHORT:
+        return closed.value
+    (x, domain), *others = block.over.items()
+    constant, kernel = block.kernel.as_independent(x, as_Add=False)
+    powers = kernel.as_powers_dict()
+    within = all(is_nonnegative(gap, block.given) for gap in (domain.low, 1 - domain.high))
+    if not others and within and powers.keys() <= {x, 1 - x}:
+        shapes = (powers.get(base, 0) + 1 for base in (x, 1 - x))
+        return constant * sp.betainc(*shapes, domain.low, domain.high)
+    return closed.value if closed else _integral(block.kernel, block.over)
 
 
 def _integral(kernel: sp.Expr, over: Region) -> sp.Expr:

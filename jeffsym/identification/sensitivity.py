@@ -1,6 +1,6 @@
 """A target's posterior under several priors, beside the bounds that hold under all of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +29,7 @@ from jeffsym.information.likelihood import Likelihood
 from jeffsym.notation.expressions import parse_expression
 from jeffsym.notation.names import shown
 from jeffsym.report.result import Result
-from jeffsym.report.text import plain
+from jeffsym.report.text import pretty
 from jeffsym.steps import Step, Table, step
 from jeffsym.timing import timed
 
@@ -58,25 +58,25 @@ class Sensitivity(Result):
     no_bounds: str = ""
 
     def headline(self) -> tuple[Step, ...]:
-        header = ("prior", "mean", "sd", "95% interval", "limit mean", "limit sd", "limit interval")
-        rows = []
-        for label, row in self.rows.items():
-            limit = (row.limit.mean, row.limit.sd, row.limit.interval) if row.limit else [None] * 3
-            rows.append((label, *map(_brief, (row.mean, row.sd, row.interval, *limit))))
-        columns = len(header) if any(row.limit for row in self.rows.values()) else 4
-        table = Table(header[:columns], tuple(row[:columns] for row in rows))
-        steps = [step("sensitivity", "The posterior of {0} is", self.target, show=[table])]
-        if columns > 4:
-            text = "The limit is what would remain if the counts grew in the same proportions."
-            steps.append(step("large-sample-limit", text))
+        text = "Under each prior, the posterior of {0} has"
+        steps = [step("sensitivity", text, self.target, show=[_table(self.rows)])]
         steps += [step("no-summary", "{0}: {1}", k, r.note) for k, r in self.rows.items() if r.note]
+        if limits := {label: row.limit for label, row in self.rows.items() if row.limit}:
+            text = "If the counts grew without limit in the same proportions, this would remain:"
+            steps.append(step("large-sample-limit", text, show=[_table(limits)]))
         if self.bounds is None:
             return (*steps, step("no-bounds", "{0}", self.no_bounds))
+        if lacking := tuple(k for k, row in self.rows.items() if row.interval and not row.limit):
+            steps.append(step("no-limit", "No large-sample limit was found for {0}.", lacking))
         return (*steps, *self.bounds.headline())
 
     @property
-    def steps(self) -> tuple[Step, ...]:  # type: ignore[override]
-        return (self.bounds.reasons if self.bounds else ()) + self.headline()
+    def steps(self) -> tuple[Step, ...]:
+        answer = self.headline()
+        if self.bounds is None:
+            return answer
+        bounds = self.bounds.headline()
+        return (*self.bounds.reasons, *bounds, *answer[: -len(bounds)])
 
     def plot(self) -> Any:
         """A Matplotlib figure of the intervals, their limits and the bounds."""
@@ -88,19 +88,30 @@ class Sensitivity(Result):
                 float(row.interval[0]),
                 float("nan" if row.mean is None else row.mean),
                 float(row.interval[1]),
-                row.limit and (float(row.limit.interval[0]), float(row.limit.interval[1])),
+                _floats(*row.limit.interval) if row.limit else None,
             )
             for label, row in self.rows.items()
             if row.interval
         ]
-        ends = self.bounds and (float(self.bounds.lower), float(self.bounds.upper))
-        return intervals(drawn, ends, plain(self.target), float(LEVEL))
+        ends = _floats(self.bounds.lower, self.bounds.upper) if self.bounds else None
+        return intervals(drawn, ends, pretty(self.target), float(LEVEL))
+
+
+def _floats(low: sp.Expr, high: sp.Expr) -> tuple[float, float]:
+    return float(low), float(high)
+
+
+def _table(summaries: Mapping[str, Row | Limit]) -> Table:
+    rows = [(k, *map(_brief, (each.mean, each.sd, each.interval))) for k, each in summaries.items()]
+    return Table(("prior", "mean", "sd", f"{100 * LEVEL}% interval"), tuple(rows))
 
 
 def _brief(value: Any) -> Any:
     if isinstance(value, tuple):
         return sp.Tuple(*map(_brief, value))
-    return value if value is None or (value.is_Float and value._prec < 17) else sp.N(value, 4)
+    if value is None:
+        return "-"
+    return value if value.is_Float and value._prec <= sp.Float(1, 4)._prec else sp.N(value, 4)
 
 
 def sensitivity(likelihood: Likelihood, target: Any, observed: Any, priors: Any) -> Sensitivity:
@@ -115,7 +126,10 @@ def sensitivity(likelihood: Likelihood, target: Any, observed: Any, priors: Any)
         except IncompatibleError as error:
             why = f"The bounds are empty. {error}"
         limits = _limits(likelihood, target, observed, posteriors, found)
-    rows = {label: _row(each, target, limits.get(label)) for label, each in posteriors.items()}
+    rows: dict[str, Row] = {}
+    for label, each in posteriors.items():
+        with timed(1 / (len(posteriors) - len(rows))):
+            rows[label] = _row(each, target, limits.get(label))
     return Sensitivity(aim, rows, found, why)
 
 
@@ -138,16 +152,22 @@ def _posterior(likelihood: Likelihood, observed: Any, prior: Any) -> Density:
 
 
 def _row(density: Density, target: Any, limit: Limit | None) -> Row:
+    """Each summary that can be had; the note is the first reason why one cannot."""
+    notes = []
+
+    def attempted(summary: Callable[..., Any], *more: Any) -> Any:
+        try:
+            return summary(target, *more)
+        except (NoMomentError, UndecidedError) as error:
+            notes.append(str(error))
+            return None
+
     try:
-        interval = density.interval(target, LEVEL)
-    except OutOfTimeError:
-        raise
-    except (ImproperError, UndecidedError) as error:
-        return Row(density, note=str(error))
-    try:
-        return Row(density, density.mean(target), density.sd(target), interval, limit)
-    except (NoMomentError, UndecidedError) as error:
-        return Row(density, None, None, interval, limit, str(error))
+        found = attempted(density.mean), attempted(density.sd), attempted(density.interval, LEVEL)
+    except ImproperError:
+        return Row(density, note="The posterior is improper, so it has no summaries.")
+    is_known = any(each is not None for each in found)
+    return Row(density, *found, limit if is_known else None, next(iter(notes), ""))
 
 
 def _limits(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import count, islice
+from itertools import chain, islice, repeat
 from random import Random
 from typing import Any
 
@@ -37,10 +37,12 @@ def find_twins(observables: Observables, rank: int) -> tuple[Named, Named] | Non
             point = _round_point(held + params, Random(seed))
             for near in _Fit(observables, point, seed).solutions():
                 if twin := _confirmed(observables, point, near, rank):
-                    return {s.name: v for s, v in point.items()}, {
-                        s.name: v for s, v in twin.items()
-                    }
+                    return _named(point), _named(twin)
     return None
+
+
+def _named(point: Point) -> Named:
+    return {symbol.name: value for symbol, value in point.items()}
 
 
 def _round_point(region: Region, random: Random) -> dict[sp.Symbol, sp.Expr]:
@@ -66,10 +68,9 @@ def _looks(observables: Observables, point: Point, seed: int, draws: int) -> Ite
     """The observables at several values of the constants, and at many outcomes for each."""
     settings = generic_points(observables, [], point, seed)
     for setting in islice(settings, 1 if observables.constants.keys() <= point.keys() else 3):
-        ticks = count()
-        yield from observables.looks(
-            setting, Random(f"outcomes {seed}"), lambda t=ticks: min(next(t), draws)
-        )  # type: ignore[misc]
+        # Pretending to progress for `draws` outcomes keeps them coming.
+        ticks = chain(range(draws), repeat(draws))
+        yield from observables.looks(setting, Random(f"outcomes {seed}"), ticks.__next__)
 
 
 class _Fit:

@@ -1,9 +1,11 @@
 """What moved each parameter of a posterior away from its prior."""
 
 from collections import Counter
+from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
@@ -15,6 +17,9 @@ from jeffsym.errors import ModelError, UndecidedError
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.steps import Step, step
 from jeffsym.timing import timed
+
+if TYPE_CHECKING:
+    from jeffsym.identification.identify import Identification
 
 
 class Update(StrEnum):
@@ -40,10 +45,19 @@ class Posterior(Density):
 
     @cached_property
     @timed()
+    def _identification(self) -> "Identification | None":
+        from jeffsym.identification.identify import identify
+
+        with suppress(ModelError, UndecidedError):
+            return identify(self._likelihood)
+        return None
+
+    @cached_property
+    @timed()
     def updated(self) -> dict[str, Update]:
-        measure, prior = self.measure, self.measure.prior
+        measure, prior, found = self.measure, self.measure.prior, self._identification
         assert prior is not None
-        seen = _in_likelihood(self._likelihood, measure, prior)
+        seen = _in_likelihood(self._likelihood, measure, prior) - set(found.absent if found else ())
         if len(seen) == len(measure.params):
             moved = seen
         else:
@@ -59,14 +73,25 @@ class Posterior(Density):
         return super().headline() + self._updates()
 
     def _updates(self) -> tuple[Step, ...]:
-        """Nothing in the usual case, in which the likelihood holds every parameter."""
+        """Nothing in the usual case, in which the likelihood identifies every parameter."""
         groups = {
             kind: tuple(s for s in self.measure.params if self.updated[s.name] == kind)
             for kind in Update
         }
-        if len(groups[Update.LIKELIHOOD]) == len(self.measure.params):
+        partly = self._unidentified(groups[Update.LIKELIHOOD])
+        if len(groups[Update.LIKELIHOOD]) == len(self.measure.params) and not partly:
             return ()
-        return tuple(step(f"updated-{k}", _SENTENCES[k], g) for k, g in groups.items() if g)
+        steps = [step(f"updated-{k}", _SENTENCES[k], g) for k, g in groups.items() if g]
+        if partly:
+            text = "It does not identify {0}, so the prior matters however many data there are."
+            steps.insert(1, step("updated-in-part", text, partly))
+        return tuple(steps)
+
+    def _unidentified(self, symbols: tuple[sp.Symbol, ...]) -> tuple[sp.Symbol, ...]:
+        """Constants that differ between rows, or a few states, may identify what one row cannot."""
+        if self._identification is None or self._likelihood.constants or self.measure.states:
+            return ()
+        return tuple(symbol for symbol in symbols if symbol in self._identification.unidentified)
 
 
 def updating(likelihood: Likelihood, posterior: Density) -> Density:
@@ -83,23 +108,9 @@ def _in_likelihood(likelihood: Likelihood, measure: Measure, prior: Measure) -> 
         for symbol, domain in measure.params.items():
             if domain != prior.params.get(symbol):
                 present |= {symbol, *domain.free_symbols} & measure.params.keys()
-    return present - _absent(likelihood)
-
-
-def _absent(likelihood: Likelihood) -> set[sp.Symbol]:
-    """The parameters that are not in the model, or cancel from it."""
-    from jeffsym.identification.observables import Observables
-    from jeffsym.identification.sites import survey
-
     ends = [end for domain in likelihood.data.values() for end in (domain.low, domain.high)]
     parts = sp.Tuple(likelihood.loglik, *ends, *(c.probability for c in likelihood.censored))
-    absent = set(likelihood.params) - parts.free_symbols
-    try:
-        sites = [s for each in survey(Observables(likelihood), []).values() for s in each]
-    except (ModelError, UndecidedError):
-        return absent
-    numbered = enumerate(likelihood.params)
-    return absent | {s for i, s in numbered if all(x.main.space.is_axis(i) for x in sites)}
+    return {symbol for symbol in present if parts.has(symbol)}
 
 
 def _linked(prior: Measure, seen: set[sp.Symbol]) -> set[sp.Symbol]:

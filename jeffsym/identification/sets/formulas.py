@@ -187,7 +187,7 @@ class Projection:
         return sp.Or(*(sp.And(*(self._relation(*each) for each in c.items())) for c in weakest))
 
     def _relation(self, factor: Factor, signs: Signs) -> sp.Basic:
-        poly = self._shortest(factor.poly)
+        poly = self.shortest(factor.poly)
         if signs & POSITIVE:
             poly, signs = -poly, flipped(signs)
         return _RELATION_OF[signs](*self._sides(poly), evaluate=False)
@@ -205,7 +205,7 @@ class Projection:
         linear = [p for p in rows if not self.ring.unknowns(p) and p.total_degree() == 1]
         return [p for p in linear if self.facts.signs(self.ring.expr(p)) == ZERO]
 
-    def _shortest(self, poly: Poly) -> Poly:
+    def shortest(self, poly: Poly) -> Poly:
         """The same function of the shares, after the identities have cancelled what they can."""
 
         def length(poly: Poly) -> tuple[int, int]:
@@ -228,7 +228,7 @@ class Projection:
 
     def _written(self, factor: Factor) -> tuple[sp.Expr, sp.Expr]:
         """A number times a sum with whole coefficients, which is positive where that is known."""
-        poly = self._shortest(factor.poly)
+        poly = self.shortest(factor.poly)
         content, expr = self.ring.expr(poly).primitive()
         signs, lean = self._given_signs(factor), sum(1 if c > 0 else -1 for c in poly.coeffs())
         flip = not signs & POSITIVE or (signs & NEGATIVE and lean < 0)
@@ -241,7 +241,7 @@ class Projection:
             plain = term.is_Add or term.is_Mul or term.is_Pow
             return term.func(*map(self._brief, term.args)) if plain else term
         if bottom.is_constant() and sum(power for _, power in self.ring.factor(top)[1]) <= 1:
-            return self.ring.expr(self._shortest(top))
+            return self.ring.expr(self.shortest(top))
         number, parts = to_rational(top.leading_coefficient()), []
         for poly, sign in ((top, 1), (bottom, -1)):
             for factor, power in self.ring.factor(poly)[1]:

@@ -25,16 +25,20 @@ class Edge(NamedTuple):
     side: int
     outward: int
     """LOWER if these are the unknown's low ends."""
-    ends: list[End]
+    ends: tuple[End, ...]
 
-    def by_binding_end(self, x: int) -> Iterator[tuple[System, End]]:
-        for i, end in enumerate(self.ends):
-            systems = [self.base]
-            for j, other in enumerate(self.ends):
-                inner, outer = replace(end, strict=j < i), replace(other, strict=False)
-                low, high = (outer, inner) if self.outward == LOWER else (inner, outer)
-                systems = systems if i == j else ordered(systems, low, high, x)
-            yield from ((system, end) for system in systems)
+
+def binding(
+    base: System, ends: tuple[End, ...], outward: int, x: int
+) -> Iterator[tuple[System, End]]:
+    """Disjoint parts of the base, each with the end of x that is innermost there."""
+    for i, end in enumerate(ends):
+        systems = [base]
+        for j, other in enumerate(ends):
+            inner, outer = replace(end, strict=j < i), replace(other, strict=False)
+            low, high = (outer, inner) if outward == LOWER else (inner, outer)
+            systems = systems if i == j else ordered(systems, low, high, x)
+        yield from ((system, end) for system in systems)
 
 
 def _turning(system: System, x: int) -> Poly:
@@ -59,12 +63,10 @@ def edges(system: System, x: int) -> Iterator[Edge]:
             for base in slab.shadow():
                 for outward, ends in ((LOWER, slab.lows), (UPPER, slab.highs)):
                     if direction * outward in system.sides:
-                        yield Edge(
-                            base, direction * outward, outward, _binding(ends, base, outward)
-                        )
+                        yield Edge(base, direction * outward, outward, _rivals(ends, base, outward))
 
 
-def _binding(ends: tuple[End, ...], base: System, outward: int) -> list[End]:
+def _rivals(ends: tuple[End, ...], base: System, outward: int) -> tuple[End, ...]:
     """Without the ends that another is shown to precede."""
 
     def precedes(a: End, b: End) -> bool:
@@ -77,7 +79,7 @@ def _binding(ends: tuple[End, ...], base: System, outward: int) -> list[End]:
     for end in ends:
         if any(precedes(other, end) for other in kept):
             kept = [other for other in kept if other is not end]
-    return kept
+    return tuple(kept)
 
 
 def at_ends(system: System, x: int, branching: bool) -> list[System]:
@@ -86,7 +88,7 @@ def at_ends(system: System, x: int, branching: bool) -> list[System]:
     for edge in edges(system, x):
         if not edge.ends or (len(edge.ends) > 1 and not branching):
             raise StuckError
-        for base, end in edge.by_binding_end(x):
+        for base, end in binding(edge.base, edge.ends, edge.outward, x):
             if end.ratio is None:
                 raise StuckError
             top, bottom = ratio_at(base.target, x, end.ratio)

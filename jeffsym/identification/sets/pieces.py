@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from jeffsym.identification.sets.fractions import fraction_terms, is_fraction_on_polygon
-from jeffsym.identification.sets.monotone import Edge, edges
+from jeffsym.identification.sets.monotone import Edge, binding, edges
 from jeffsym.identification.sets.projection import End, Slab, slabs
 from jeffsym.identification.sets.ring import (
     Ratio,
@@ -67,17 +67,17 @@ def _expr(system: System, ratio: Ratio) -> sp.Expr:
 
 
 def _at_edge(edge: Edge, x: int) -> Iterator[Piece]:
-    base, side, _, ends = edge
+    base, side, outward, ends = edge
     if not ends:
         yield from _at_infinity(base, x, side)
     elif _keeps_order(base, x, ends):
         yield Piece(side, tuple(_value(base, x, end) for end in ends), base)
     else:
-        for part, end in edge.by_binding_end(x):
+        for part, end in binding(base, ends, outward, x):
             yield from _at_end(part, x, end, side)
 
 
-def _keeps_order(base: System, x: int, ends: list[End]) -> bool:
+def _keeps_order(base: System, x: int, ends: tuple[End, ...]) -> bool:
     """Whether the target is monotone across all the ends: no pole lies between them."""
     top, bottom = base.target
     if degree(top, x) > 1 or degree(bottom, x) > 1:

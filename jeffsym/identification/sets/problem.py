@@ -8,6 +8,7 @@ from itertools import islice, product
 import sympy as sp
 
 from jeffsym.calculus.functions import Phi
+from jeffsym.calculus.maps.regions import opened
 from jeffsym.calculus.region import POSITIVE as HALF_LINE
 from jeffsym.calculus.region import REAL, Domain, Region
 from jeffsym.identification.sets.ring import Poly, Ring, StuckError
@@ -33,7 +34,7 @@ RELATIONS = {
     sp.Gt: POSITIVE,
 }
 _SWITCHES = (sp.Abs, sp.Min, sp.Max, sp.Piecewise, sp.sign)
-_RISING = (sp.exp, sp.atan, sp.tanh, sp.sinh, sp.erf, Phi)
+RISING = (sp.exp, sp.atan, sp.tanh, sp.sinh, sp.erf, Phi)
 _MOST_CASES = 256
 
 Requirement = tuple[sp.Expr, Signs]
@@ -41,7 +42,7 @@ Requirement = tuple[sp.Expr, Signs]
 
 @dataclass(frozen=True)
 class Question:
-    """The range of `target` on `params` where each cell equals its share and the constraints hold."""
+    """The range of `target` on `params` where the cells equal the shares, under `constraints`."""
 
     params: Region
     target: sp.Expr
@@ -49,10 +50,15 @@ class Question:
     shares: tuple[sp.Expr, ...]
     constraints: tuple[sp.Basic, ...] = ()
     constants: Region = Region()  # noqa: RUF009  (a Region is immutable)
+    implied: tuple[int, ...] = ()
+    """The positions of cells that the others determine: one of each group."""
 
     def closed(self) -> "Question":
         params = Region((s, replace(d, closed=(True, True))) for s, d in self.params.items())
         return replace(self, params=params)
+
+    def opened(self) -> "Question":
+        return replace(self, params=opened(self.params, self.params))
 
 
 @dataclass(frozen=True)
@@ -121,7 +127,7 @@ class Problem:
         self, parts: sp.Tuple, conditions: list[sp.Basic]
     ) -> tuple[sp.Tuple, list[sp.Basic]]:
         """A parameter in an exponent becomes the logarithm of a new, positive unknown."""
-        inside = sp.Tuple(*parts[1:], *conditions) if parts[0].func in _RISING else parts
+        inside = sp.Tuple(*parts[1:], *conditions) if parts[0].func in RISING else parts
         raised = {s for e in sp.Tuple(inside, *conditions).atoms(sp.exp) for s in e.free_symbols}
         new = {s: sp.Dummy(s.name, positive=True) for s in self.unknowns.only(raised)}
         if not new:
@@ -141,7 +147,7 @@ class Problem:
                 target, order = logs[0], logs[1]
                 function, sign, scale = _log, 1, scale / order
                 conditions += [sp.Gt(argument, 0, evaluate=False) for argument in logs[2]]
-            elif rest.func in _RISING:
+            elif rest.func in RISING:
                 target, function, sign = rest.args[0], rest.func, 1
             elif rest.is_Pow and rest.exp.is_Rational and (rest.exp.q > 1 or rest.base.is_positive):
                 target, function, sign = rest.base, partial(_power, rest.exp), sp.sign(rest.exp)

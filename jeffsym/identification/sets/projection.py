@@ -197,7 +197,8 @@ def _irredundant(rows: dict[int, Poly], strict: int) -> dict[int, Poly]:
 
 def _sides(rows: dict[int, Poly], x: int) -> tuple[dict[int, Poly], dict[int, Poly]]:
     """The rows that bound x from below and from above, scaled so that a pair adds up without x."""
-    below, above = {}, {}
+    below: dict[int, Poly] = {}
+    above: dict[int, Poly] = {}
     for used, poly in rows.items():
         if slope := poly.derivative(x).leading_coefficient():
             (below if slope > 0 else above)[used] = poly / abs(slope)
