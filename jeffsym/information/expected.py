@@ -7,7 +7,7 @@ from functools import partial
 import sympy as sp
 
 from jeffsym.calculus.algebra import Algebra, Ratio
-from jeffsym.calculus.integration.iterated import Method, Summands, by_statistic, integrate_out
+from jeffsym.calculus.integration.iterated import Method, Summands, integrate_out
 from jeffsym.calculus.integration.problem import Note, added
 from jeffsym.calculus.region import Domain
 from jeffsym.calculus.tidy import is_zero
@@ -133,38 +133,30 @@ class _Share:
 
 def _of_block(model: Blocks, block: Block, method: Method, squared: bool) -> _Share | None:
     algebra, params = model.algebra, model.likelihood.params.symbols
-    centered, alone = squared and len(model.blocks) > 1, len(block.parts) == 1
+    centered = squared and len(model.blocks) > 1
     log_mass = block.log_mass if block.log_mass is not None else log_mass_of(block, method)
     if log_mass is None:
         return None
+    simple = len(block.parts) == 1 == len(block.parts[0].symbols)
     by_part = []
     for part in block.parts:
         derivatives = Derivatives([part.weight], params)
-        integrands = derivatives.products if squared else derivatives.curvatures
-        forms = [
-            by_statistic(g, frozenset(part.symbols))
-            for g in integrands + derivatives.scores * centered
-        ]
-        # A constant is its own mean, even where the mass has no closed form.
-        constants = [
-            form.pop(algebra.one, algebra.zero) if alone else algebra.zero for form in forms
-        ]
-        varying = [[c * statistic for statistic, c in form.items()] for form in forms]
+        wanted = derivatives.products if squared else derivatives.curvatures
+        wanted = wanted + derivatives.scores * centered
         # With several variables, the first integrand sets the weight for the outer ones.
-        varying = [[algebra.one]] * (len(part.symbols) > 1) + varying
-        if (values := integrate_out(part.weight - log_mass, varying, part.symbols, method)) is None:
+        integrands = [[algebra.one]] * (len(part.symbols) > 1) + wanted
+        own = replace(method, normalized=simple)
+        if (values := integrate_out(part.weight - log_mass, integrands, part.symbols, own)) is None:
             return None
-        by_part.append(values[-len(forms) :])
+        by_part.append(values[-len(wanted) :])
     totals = [added(list(column)) for column in zip(*by_part, strict=True)]
     if not all(map(holds_throughout, totals)):
         return None
-    means = [c + total.on_scale(algebra.zero) for c, total in zip(constants, totals, strict=True)]
+    means = [total.on_scale(algebra.zero) for total in totals]
     if centered:
-        scores = means[len(derivatives.pairs) :]
-        means = [
-            m - scores[j] * scores[k] for m, (j, k) in zip(means, derivatives.pairs, strict=False)
-        ]
-    known = by_part[0][0].statistics if alone and len(part.symbols) == 1 else ()
+        scores, pairs = means[len(derivatives.pairs) :], derivatives.pairs
+        means = [m - scores[j] * scores[k] for m, (j, k) in zip(means, pairs, strict=False)]
+    known = [(s, value) for s, value in by_part[0][0].statistics if simple and s != 1]
     notes = [note for total in totals for note in total.notes]
     return _Share(means, notes, [(s, partial(value.on_scale, algebra.zero)) for s, value in known])
 

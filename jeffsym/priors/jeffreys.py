@@ -8,7 +8,6 @@ from jeffsym.densities.density import Density
 from jeffsym.densities.measure import Measure
 from jeffsym.information.fisher import fisher
 from jeffsym.information.likelihood import Likelihood
-from jeffsym.information.normalization import complete
 from jeffsym.steps import Label, equation, step
 
 
@@ -28,7 +27,7 @@ def jeffreys(likelihood: Likelihood) -> Density:
         replaced=likelihood.replaced,
         is_jeffreys=True,
         diagonal=tuple(zip(params, information.matrix.diagonal(), strict=True)),
-        proportional=_by_definition(likelihood, kernel),
+        source=(kernel, params, likelihood),
     )
     prior, matrix = Label("pi", "J", *params), Label("I", "", *params)
     if len(params) == 1:
@@ -45,17 +44,3 @@ def jeffreys(likelihood: Likelihood) -> Density:
         text = "The joint Jeffreys prior is the square root of the information's determinant:"
         conclusion = step("jeffreys", text, show=show)
     return Density.of(measure, (*information.steps, conclusion), information.restrictions())
-
-
-def _by_definition(likelihood: Likelihood, kernel: sp.Expr) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
-    """A named kernel as the root of E[score²], whose integrand has a sign that a proof can use."""
-    plain = likelihood.design is None and not likelihood.censored and len(likelihood.params) == 1
-    listed = any(domain.values for domain in likelihood.data.values())
-    if not plain or listed or not kernel.has(sp.Integral, sp.Sum):
-        return ()
-    if (density := complete(likelihood)) is None:
-        return ()
-    total = sp.exp(density) * density.diff(*likelihood.params) ** 2
-    for x, domain in reversed(list(likelihood.data.items())):
-        total = (sp.Sum if domain.integer else sp.Integral)(total, (x, domain.low, domain.high))
-    return ((kernel, sp.sqrt(total)),)

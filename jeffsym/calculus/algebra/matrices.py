@@ -24,8 +24,9 @@ def rank_one_terms(matrix: Sequence[Sequence[Ratio]]) -> Iterator[tuple[Ratio, l
     }
     for pivot in range(size):
         checkpoint()
-        weight = algebra.reduced(rest[pivot, pivot])
-        if not weight:
+        # Relations would spoil the cancellation in the product of the weights.
+        weight = rest[pivot, pivot]
+        if not algebra.reduced(weight):
             continue
         row = {k: rest[pivot, k] for k in range(pivot, size)}
         scaled = {key: entry / weight for key, entry in {id(e): e for e in row.values()}.items()}

@@ -20,7 +20,7 @@ def gaussian() -> Step:
 
 @cache
 def by_parts() -> Step:
-    return step("by-parts", "Integrate the polynomial times an exponential by parts.")
+    return step("by-parts", "Integrate by parts.")
 
 
 @cache

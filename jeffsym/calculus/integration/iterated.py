@@ -37,6 +37,8 @@ class Method:
     """Keep an integral that has no closed form, rather than give up."""
     checked: bool = True
     """Check each closed form by quadrature. Only a caller that checks the whole turns this off."""
+    normalized: bool = False
+    """exp(weight), in one variable, is known to have mass one."""
 
 
 def problem_in(symbol: sp.Symbol, weight: Ratio, integrands: Sequence[Ratio] = ()) -> Problem:
@@ -146,15 +148,18 @@ def by_statistic(summands: Summands, symbols: frozenset[sp.Symbol]) -> dict[Rati
 def _solved(
     problem: Problem, parts: list[dict[Ratio, Ratio]], method: Method
 ) -> dict[Ratio, Value]:
-    statistics = tuple(dict.fromkeys(statistic for part in parts for statistic in part))
+    one, zero = problem.algebra.one, problem.algebra.zero
+    wanted = dict.fromkeys(statistic for part in parts for statistic in part)
+    known = {one: Value(one, zero)} if method.normalized and one in wanted else {}
+    statistics = tuple(statistic for statistic in wanted if statistic not in known)
     if not method.closed or not statistics:
-        return {}
+        return known
     values = solve(replace(problem, integrands=statistics))
     solved = {s: value for s, value in zip(statistics, values, strict=True) if value is not None}
-    wanted = method.checked and solved and (method.named or len(solved) == len(statistics))
-    if wanted and not confirms(replace(problem, integrands=tuple(solved)), list(solved.values())):
-        return {}
-    return solved
+    check = method.checked and solved and (method.named or len(solved) == len(statistics))
+    if check and not confirms(replace(problem, integrands=tuple(solved)), list(solved.values())):
+        return known
+    return known | solved
 
 
 def _assembled(problem: Problem, part: dict[Ratio, Ratio], solved: dict[Ratio, Value]) -> Value:

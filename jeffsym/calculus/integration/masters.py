@@ -4,6 +4,7 @@ To add one, write such a function and list it in `search.MASTERS`.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from math import comb, factorial
 from typing import Any
@@ -23,8 +24,9 @@ from jeffsym.calculus.algebra.special import (
     polygamma,
     uppergamma,
 )
+from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.integration import facts
-from jeffsym.calculus.integration.problem import Value
+from jeffsym.calculus.integration.problem import Value, added, split_free
 from jeffsym.calculus.integration.terms import Term
 
 HALF = fmpq(1, 2)
@@ -65,6 +67,33 @@ def gaussian(term: Term) -> Value | None:
     total = algebra.total(c * m for c, m in zip(shifted(factor, mean), moments, strict=True))
     scale = (slope * mean + log(circle)) / 2
     return Value(total, scale, (-curvature,), not ends, (facts.gaussian,))
+
+
+def gaussian_cdf(term: Term) -> Value | None:
+    """P(x) exp(bx - ax²) Φ(c + dx) on the whole line. By parts, all but a constant is Gaussian."""
+    algebra, x = term.algebra, term.problem.x
+    found = _polynomials(replace(term, others={}))
+    if [(atom.head, k) for atom, k in term.others.items()] != [(Phi, 1)] or found is None:
+        return None
+    (z,) = next(iter(term.others)).args
+    line, (factor, exponent) = z.polynomial_in(x) or [], found
+    if len(line) != 2 or len(exponent) != 3 or not term.problem.spans(None, None):
+        return None
+    # P = constant + Q′ + Q (b - 2ax), where the terms in Q are the derivative of Q exp(bx - ax²).
+    slope, rest, q = exponent[1] + 2 * exponent[2] * x.value, term.rational, algebra.zero
+    for degree in range(len(factor) - 1, 0, -1):
+        lead = [*(rest.coefficients(x) or []), *[algebra.zero] * degree][degree]
+        part = lead * x.value ** (degree - 1) / (2 * exponent[2])
+        q, rest = q + part, rest - algebra.partial(part, x) - part * slope
+    variance = -1 / (2 * exponent[2])
+    spread = power(1 + line[1] ** 2 * variance, HALF)
+    share = normal_cdf((line[0] + line[1] * exponent[1] * variance) / spread)
+    free, narrower = split_free(term.weight - z**2 / 2, x.symbols)
+    mass = gaussian(Term(term.problem, rest * share, {}, term.weight))
+    edge = gaussian(Term(term.problem, -q * line[1], {}, narrower))
+    if mass is None or edge is None:
+        return None
+    return added([mass, edge.scaled(free - log(2 * algebra.convert(sp.pi)) / 2, facts.by_parts)])
 
 
 def exponential(term: Term) -> Value | None:

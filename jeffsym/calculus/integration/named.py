@@ -78,6 +78,16 @@ def _without_numbers(logarithm: Ratio) -> Ratio:
     return exp(logarithm.algebra.total(term for term in summands(logarithm) if term.symbols))
 
 
+def _unit_of(integrand: Ratio, problem: Problem) -> Ratio:
+    """A coefficient to divide by, so that the integrand holds only ratios of scales."""
+    algebra, symbols = problem.algebra, problem.x.symbols
+    coefficients = integrand.numerator.collect(integrand.atoms_in(symbols)).values()
+    if len({c.top.total_degree() for c in coefficients}) > 1:
+        return algebra.one
+    plain = (c for c in coefficients if c.size == 2 and algebra.sign(c))
+    return next((c / c.top.leading_coefficient() for c in plain), algebra.one)
+
+
 def named(problem: Problem, integrand: Ratio) -> Value:
     """The convergent integral itself, less any odd part, with all that is free of x in front."""
     algebra, x = problem.algebra, problem.x
@@ -93,6 +103,7 @@ def named(problem: Problem, integrand: Ratio) -> Value:
     # That keeps them out of determinants.
     factors = integrand.factored()[1]
     inner = algebra.product((f, k) for f, k in factors if f.atoms_in(x.symbols) or not f.symbols)
+    inner /= _unit_of(inner, problem)
     kept = algebra.total(
         c * a.value
         for a, c in by_logarithm(free)[0].items()

@@ -17,6 +17,7 @@ from jeffsym.timing import checkpoint
 
 MASTERS = (
     masters.gaussian,
+    masters.gaussian_cdf,
     masters.exponential,
     masters.gamma_integral,
     masters.power_law,
