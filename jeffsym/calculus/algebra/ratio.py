@@ -54,24 +54,35 @@ class Atom:
 class Ratio:
     """top / bottom in lowest terms, with a monic bottom. Arithmetic also takes plain numbers."""
 
-    __slots__ = ("_bottom", "_top", "algebra")
+    __slots__ = ("_atoms", "_bottom", "_context", "_key", "_top", "algebra")
 
     def __init__(self, algebra: Algebra, top: Polynomial, bottom: Polynomial) -> None:
         self.algebra, self._top, self._bottom = algebra, top, bottom
+        self._context: Any = None
+        self._atoms: list[Atom] | None = None
+        self._key = ""
+
+    def _lift(self) -> None:
+        """Move to the ring's present context, which is replaced whenever it fills up."""
+        algebra = self.algebra
+        self._top, self._bottom = algebra.lift(self._top), algebra.lift(self._bottom)
+        self._context = algebra.context
 
     @property
     def top(self) -> Polynomial:
-        self._top = self.algebra.lift(self._top)
+        if self._context is not self.algebra.context:
+            self._lift()
         return self._top
 
     @property
     def bottom(self) -> Polynomial:
-        self._bottom = self.algebra.lift(self._bottom)
+        if self._context is not self.algebra.context:
+            self._lift()
         return self._bottom
 
     @property
     def numerator(self) -> Ratio:
-        return self.algebra.whole(self.top)
+        return self if self._bottom.is_one() else self.algebra.whole(self._top)
 
     @property
     def denominator(self) -> Ratio:
@@ -79,7 +90,9 @@ class Ratio:
 
     @property
     def key(self) -> str:
-        return f"{self._top}/{self._bottom}"
+        if not self._key:
+            self._key = f"{self._top}/{self._bottom}"
+        return self._key
 
     @property
     def size(self) -> int:
@@ -98,8 +111,10 @@ class Ratio:
 
     @property
     def atoms(self) -> list[Atom]:
-        degrees = zip(self.algebra.atoms, self.top.degrees(), self.bottom.degrees(), strict=False)
-        return [atom for atom, above, below in degrees if above > 0 or below > 0]
+        if self._atoms is None:
+            rows = zip(self.algebra.atoms, self.top.degrees(), self._bottom.degrees(), strict=False)
+            self._atoms = [atom for atom, above, below in rows if above > 0 or below > 0]
+        return self._atoms
 
     @property
     def symbols(self) -> frozenset[sp.Symbol]:
@@ -108,8 +123,10 @@ class Ratio:
     @property
     def atom(self) -> Atom | None:
         """The atom that this is, if it is just one."""
+        if len(self._top) != 1 or not self._bottom.is_one():
+            return None
         atoms = self.atoms
-        return atoms[0] if len(atoms) == 1 and self == atoms[0].value else None
+        return atoms[0] if len(atoms) == 1 and self.top == atoms[0].value.top else None
 
     def atoms_in(self, symbols: Iterable[sp.Symbol]) -> list[Atom]:
         wanted = frozenset(symbols)
@@ -123,7 +140,7 @@ class Ratio:
 
     def __eq__(self, other: object) -> bool:
         that = self.algebra.coerce(other)
-        return bool(self.top == that.top and self.bottom == that.bottom)
+        return bool(self.top == that.top and self._bottom == that._bottom)
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -133,9 +150,11 @@ class Ratio:
 
     def __add__(self, other: Any) -> Ratio:
         that = self.algebra.coerce(other)
-        if not that or not self:
-            return self or that
-        a, b, c, d = self.top, self.bottom, that.top, that.bottom
+        if that._top.is_zero():
+            return self
+        if self._top.is_zero():
+            return that
+        a, b, c, d = self.top, self._bottom, that.top, that._bottom
         if b == d:
             return self.algebra.quotient(a + c, b)
         shared = b.gcd(d)
@@ -146,9 +165,11 @@ class Ratio:
 
     def __mul__(self, other: Any) -> Ratio:
         that = self.algebra.coerce(other)
-        if not that or not self:
-            return self and that
-        a, b, c, d = self.top, self.bottom, that.top, that.bottom
+        if that is self.algebra.one or self._top.is_zero():
+            return self
+        if self is self.algebra.one or that._top.is_zero():
+            return that
+        a, b, c, d = self.top, self._bottom, that.top, that._bottom
         if not d.is_one():
             common = a.gcd(d)
             a, d = a / common, d / common
@@ -250,14 +271,15 @@ class Ring:
         self.atoms: list[Atom] = []
         self._by_key: dict[Any, Atom] = {}
         self._factors: dict[str, tuple[fmpq, list[tuple[Ratio, int]]]] = {}
-        self._context = fmpq_mpoly_ctx.get(("g", 16), "lex")
-        self._unit = self._context.constant(1)
+        self.context = fmpq_mpoly_ctx.get(("g", 16), "lex")
+        self._unit = self.context.constant(1)
+        self._integers: dict[int, Ratio] = {}
         self.zero, self.one = self.coerce(0), self.coerce(1)
 
     def lift(self, polynomial: Polynomial) -> Polynomial:
-        if polynomial.context() is self._context:
+        if polynomial.context() is self.context:
             return polynomial
-        return polynomial.project_to_context(self._context)
+        return polynomial.project_to_context(self.context)
 
     def whole(self: Any, polynomial: Polynomial) -> Ratio:
         return Ratio(self, polynomial, self._unit)
@@ -269,7 +291,13 @@ class Ring:
         return Ratio(self, top / common, bottom / common)
 
     def coerce(self, value: Any) -> Ratio:
-        return value if isinstance(value, Ratio) else self.whole(self._context.constant(value))
+        if type(value) is Ratio:
+            return value
+        if type(value) is not int:
+            return self.whole(self.context.constant(value))
+        if value not in self._integers:
+            self._integers[value] = self.whole(self.context.constant(value))
+        return self._integers[value]
 
     def total(self, terms: Iterable[Ratio]) -> Ratio:
         return sum(terms, self.zero)
@@ -301,10 +329,10 @@ class Ring:
         checkpoint()
         atom = self._by_key[key] = Atom(len(self.atoms), head, args, symbols)
         self.atoms.append(atom)
-        if atom.index == self._context.nvars():
-            self._context = fmpq_mpoly_ctx.get(("g", 2 * atom.index), "lex")
-            self._unit = self._context.constant(1)
-        atom.value = self.whole(self._context.gen(atom.index))
+        if atom.index == self.context.nvars():
+            self.context = fmpq_mpoly_ctx.get(("g", 2 * atom.index), "lex")
+            self._unit = self.context.constant(1)
+        atom.value = self.whole(self.context.gen(atom.index))
         return atom
 
     def collect(self, polynomial: Polynomial, atoms: Iterable[Atom]) -> dict[Monomial, Polynomial]:
