@@ -12,7 +12,7 @@ from jeffsym.calculus.region import Region
 from jeffsym.errors import DataError, IncompatibleError, ModelError, OutOfTimeError
 from jeffsym.identification import narration
 from jeffsym.identification.observables import names
-from jeffsym.identification.sets.branching import SHARP_DIGITS, enclosure
+from jeffsym.identification.sets.branching import enclosure
 from jeffsym.identification.sets.exact import exact_ends, violated
 from jeffsym.identification.sets.formulas import Projection
 from jeffsym.identification.sets.problem import Problem, Question
@@ -71,7 +71,7 @@ class Bounds(Result):
         if not self.sharp:
             text = "These bounds hold, but they are not shown to be sharp:"
         elif self.method == "intervals":
-            text = f"To {SHARP_DIGITS} digits, the sharp bounds are"
+            text = "Up to rounding, the sharp bounds are"
         shown = equation(self.lower, self.target, self.upper, relation="≤")
         if self.lower == self.upper:
             text, shown = "The bounds meet in one value:", equation(self.target, self.lower)
@@ -230,7 +230,7 @@ def _incompatible(question: Question, symbols: tuple[sp.Symbol, ...]) -> Incompa
         sides = [side for side in law.args if side.free_symbols]
         here = " and ".join(f"{plain(s)} = {float(s.xreplace(point)):.6g}" for s in sides)
         message += f" The model implies {plain(law)}, but here {here}."
-        if law.is_Equality:
+        if law.is_Equality and sp.Poly(law.lhs - law.rhs).is_linear:
             remedy = "If the cells are arms of different sizes, declare a list of tables"
     error = IncompatibleError(
         f"{message} {remedy}; or, if sampling error may be the cause, use a posterior."

@@ -55,8 +55,17 @@ def _formulas(
     if len(vectors) != len(site.observables.params) - site.rank:
         return None
     return tuple(
-        {moving[i].name: algebra.express(v[i]) for i in sorted(v) if v[i]} for v in vectors
+        {moving[i].name: _in_cases(algebra.express(v[i])) for i in sorted(v) if v[i]}
+        for v in vectors
     )
+
+
+def _in_cases(rate: sp.Expr) -> sp.Expr:
+    """The slopes of Min and Max come as step functions."""
+    if not rate.has(sp.Heaviside):
+        return rate
+    steps = {h: sp.Piecewise((1, h.args[0] > 0), (0, True)) for h in rate.atoms(sp.Heaviside)}
+    return sp.piecewise_fold(rate.xreplace(steps))
 
 
 def _cleared(vector: dict[int, Ratio]) -> dict[int, Ratio]:

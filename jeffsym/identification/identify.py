@@ -156,7 +156,7 @@ class Identification(Result):
             "information has the rank of their Jacobian"
         )
         cells = [pair for group in self.likelihood.groups for pair in group]
-        if len(cells) * len(self.params) <= _MOST_ENTRIES:
+        if len(cells) * len(self.params) <= _MOST_ENTRIES and not self._observables.switches:
             region = self.likelihood.given
             rows = [(name, *(tidy(p.diff(s), region) for s in self.params)) for name, p in cells]
             if all(sum(map(sp.count_ops, row)) <= _LONGEST_ROW for row in rows):
@@ -261,7 +261,7 @@ class Identification(Result):
             text = "A search found no two such points. That does not prove global identification."
             return step("no-twins-found", text)
         rows = tuple((s, pair[0][s.name], pair[1][s.name]) for s in self.params)
-        text = "It is not identified globally, since these two points have one distribution:"
+        text = "The model is not identified globally, since these two points have one distribution:"
         return step("twins", text, show=[Table(("parameter", "one point", "its twin"), rows)])
 
 

@@ -108,8 +108,8 @@ class _Inexact(Jets):
 
     def _other(self, expr: sp.Expr) -> Jet:
         """The chain rule, with SymPy's derivative of the outermost function."""
-        plain = (expr.is_Function or expr.is_Pow) and all(a.is_scalar for a in expr.args)
-        if plain and len(expr.args) <= len(_SLOTS) and expr.func not in (sp.Piecewise, sp.hyper):
+        plain = (expr.is_Function or expr.is_Pow) and all(isinstance(a, sp.Expr) for a in expr.args)
+        if plain and len(expr.args) <= len(_SLOTS):
             inner = {s: a for s, a in zip(_SLOTS, expr.args, strict=False) if not a.is_Rational}
             slots = [s if s in inner else a for s, a in zip(_SLOTS, expr.args, strict=False)]
             expr = _template(expr.func, *slots)

@@ -7,8 +7,8 @@ from itertools import product
 
 import sympy as sp
 
-from jeffsym.calculus.region import Point, Region
-from jeffsym.calculus.tidy import is_zero, tidy
+from jeffsym.calculus.region import Point
+from jeffsym.calculus.tidy import tidy
 from jeffsym.errors import OutOfTimeError
 from jeffsym.identification.sets.exact import exact_ends
 from jeffsym.identification.sets.problem import Question
@@ -44,13 +44,17 @@ def derivation(question: Question, ends: Ends) -> tuple[Step, ...]:
         solution = Solution(question)
         target = solution.on_set(question.target)
         if sp.count_ops([target, *solution.values.values()]) <= _LONGEST:
-            return (*_solving(question, solution, target), _reaching(question, solution, ends))
+            solving = tuple(_solving(question, solution, target))
+            return (
+                solving if ends[0] == ends[1] else (*solving, _reaching(question, solution, ends))
+            )
     return (_method(question),)
 
 
 def in_parameters(question: Question, ends: Ends) -> tuple[Step, ...]:
     """Short formulas again, with each share replaced by its probability."""
-    if sp.count_ops(ends) > _LONGEST // 3 or not sp.Tuple(*ends).has(*question.shares):
+    both = sp.Tuple(*ends)
+    if sp.count_ops(both) > _LONGEST // 3 or both.has(sp.Min, sp.Max) or not both.free_symbols:
         return ()
     cells = dict(zip(question.shares, question.cells, strict=True))
     region = question.constants + question.params
@@ -95,23 +99,17 @@ def _solving(question: Question, solution: Solution, target: sp.Expr) -> Iterato
 
 
 def _reaching(question: Question, solution: Solution, ends: Ends) -> Step:
-    if ends[0] == ends[1]:
-        return step("point-identified", "The target has only one value there.")
     target = solution.on_set(question.target)
     free = question.params.only(target.free_symbols).symbols
     corners = list(_corners(question, solution, free)) if len(free) <= _MOST_FREE else []
-    region = question.constants + question.params
     places = []
-    for end in map(solution.on_set, ends):
-        place = next((at for at in corners if _agree(target.xreplace(at), end, region)), None)
+    for end in ends:
+        gaps = ((at, target.xreplace(at) - end) for at in corners if end.is_finite is not False)
+        place = next((at for at, gap in gaps if solution.on_set(gap) == 0), None)
         if place is None:
             return _method(question)
         places.append(tuple(equation(*pair) for pair in place.items()))
     return step("extremes", "The target is least at {0}, and greatest at {1}.", *places)
-
-
-def _agree(a: sp.Expr, b: sp.Expr, region: Region) -> bool:
-    return not (a - b).has(sp.oo, -sp.oo, sp.zoo, sp.nan) and is_zero(a - b, region)
 
 
 def _corners(

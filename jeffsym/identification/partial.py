@@ -15,6 +15,7 @@ from jeffsym.calculus.tidy import split_constant
 from jeffsym.densities.blocks import Block
 from jeffsym.densities.density import Density
 from jeffsym.densities.measure import Measure
+from jeffsym.densities.propriety.outcomes import by_finite_outcomes
 from jeffsym.errors import ImproperError, ModelError, NotIdentifiedError, UndecidedError
 from jeffsym.identification.identify import Identification, identify
 from jeffsym.identification.observables import names
@@ -184,6 +185,9 @@ def identified_jeffreys(likelihood: Likelihood, rest: Any) -> Density:
         step("joined", "The joint prior is the product of the two."),
     )
     measure = Measure(kernel, narrowed.params, constants, constant, "prior")
+    if by_finite_outcomes(narrowed):
+        # The rest has mass one, so the whole has that of the identified part's Jeffreys prior.
+        measure = replace(measure, source=(kernel, narrowed.params, narrowed))
     return Density.of(replace(measure, known=likelihood.known, replaced=likelihood.replaced), steps)
 
 

@@ -21,12 +21,13 @@ from jeffsym.identification.sets.problem import Question
 from jeffsym.identification.sets.program import Program, is_smooth
 from jeffsym.timing import checkpoint, timed
 
-SHARP_DIGITS = 7
+_SHARP_DIGITS = 7
 """Inner and outer bounds that agree this far, on the scale of the larger end, have met."""
 
 _WORK = (10_000, 100_000, 1_000_000, 4_000_000)
 """Operations for each end, by round. A count, unlike a clock, gives the same bounds on each run."""
 _STARTS = 3
+_WAYS = (ROUND_FLOOR, ROUND_CEILING)
 _NARROW = 1e-11
 
 
@@ -45,7 +46,7 @@ def enclosure(question: Question, refined: bool = True) -> Enclosure | None:
 
     def tolerance() -> float:
         reached = [abs(side.reached) for side in sides if isfinite(side.reached)]
-        return max(reached, default=0.0) / 10.0**SHARP_DIGITS / 2
+        return max(reached, default=0.0) / 10.0**_SHARP_DIGITS / 2
 
     with suppress(OutOfTimeError), timed(0.8):
         for work in _WORK if refined else _WORK[:2]:
@@ -55,17 +56,19 @@ def enclosure(question: Question, refined: bool = True) -> Enclosure | None:
                     return None
                 if refined and side.gap > tolerance():
                     side.seek()
-    outer = _rounded(low.floor, ROUND_FLOOR), _rounded(-high.floor, ROUND_CEILING)
-    inner = _rounded(low.reached, ROUND_CEILING), _rounded(-high.reached, ROUND_FLOOR)
+    sharp = max(low.gap, high.gap) <= tolerance()
+    down, up = (Context(_SHARP_DIGITS + (2 if sharp else -1), way) for way in _WAYS)
+    outer = _rounded(low.floor, down), _rounded(-high.floor, up)
+    inner = _rounded(low.reached, up), _rounded(-high.reached, down)
     found = isfinite(low.reached) and isfinite(high.reached)
-    return Enclosure(outer, inner if found else None, max(low.gap, high.gap) <= tolerance())
+    return Enclosure(outer, inner if found else None, sharp)
 
 
-def _rounded(value: float, way: str) -> sp.Expr:
+def _rounded(value: float, context: Context) -> sp.Expr:
     if not isfinite(value) or value == 0:
         return sp.S(value) if value else sp.S.Zero
-    beyond = nextafter(value, -inf if way == ROUND_FLOOR else inf)
-    return sp.Float(str(Context(SHARP_DIGITS + 2, way).plus(Decimal(beyond))), 15)
+    beyond = nextafter(value, -inf if context.rounding == ROUND_FLOOR else inf)
+    return sp.Float(str(context.plus(Decimal(beyond))), 15)
 
 
 class _Descent:

@@ -71,7 +71,8 @@ class Projection:
         with suppress(StuckError, OutOfTimeError), timed(0.25):
             self.pieces  # noqa: B018
         proved = [(f, s) for f, s in self._signs.items() if s != ANY and not f.unknowns]
-        equal = [sp.Eq(*self._sides(f.poly), evaluate=False) for f, s in proved if s == ZERO]
+        zeros = [f.poly if f.linear else self.shortest(f.poly) for f, s in proved if s == ZERO]
+        equal = [sp.Eq(*self._sides(poly), evaluate=False) for poly in zeros]
         return equal + [self._relation(f, s) for f, s in proved if s != ZERO]
 
     def formulas(self) -> Formulas:
@@ -208,9 +209,9 @@ class Projection:
     def shortest(self, poly: Poly) -> Poly:
         """The same function of the shares, after the identities have cancelled what they can."""
 
-        def length(poly: Poly) -> tuple[int, int]:
+        def length(poly: Poly) -> tuple[int, ...]:
             minus = sum(c < 0 for c in poly.coeffs())
-            return len(poly), min(minus, len(poly) - minus)
+            return len(poly), min(minus, len(poly) - minus), not all(map(any, poly.monoms()))
 
         while True:
             options = [poly]
