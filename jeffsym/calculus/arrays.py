@@ -154,7 +154,7 @@ class _Walk:
             base, exponent = expr.args
             if exponent.is_Rational and exponent.q <= 2 and abs(exponent.p) <= 3:
                 return scaled.small_power(self(base), exponent.p / exponent.q)
-            if base.is_Add and base.args[0] is sp.S.One and np.all(self(base).mantissa > 0):
+            if self._is_near_one(base) and np.all(self(base).mantissa > 0):
                 return scaled.exp(self._log(expr))
             return scaled.power(self(base), self(exponent))
         kind = type(expr)
@@ -166,21 +166,27 @@ class _Walk:
             return special.FUNCTIONS[kind](*map(self, expr.args))
         if kind is sp.Piecewise:
             return self._piecewise(expr)
-        if kind is Gram:
-            return self._gram(*expr.args)
-        if is_row_sum(expr):
-            blocks = self._blocks(expr.limits[0])
-            return scaled.add([scaled.add_along(b(expr.function), b.shape) for b in blocks])
+        if kind is Gram or is_row_sum(expr):
+            return self._over_rows(expr)
         if kind in balls.FUNCTIONS:
             return self._one_by_one(balls.FUNCTIONS[kind], expr.args)
         symbols = sorted(_symbols(expr), key=str)
         if kind in (sp.Integral, sp.Sum):
-            from jeffsym.calculus.quadrature.named import named_values
+            from jeffsym.calculus.quadrature.named import named_values, through_limit
 
-            return named_values(expr, {symbol: self(symbol) for symbol in symbols})
+            shorter, arguments = through_limit(expr)
+            return named_values(shorter, {s: self(value) for s, value in arguments.items()})
         return self._one_by_one(
             lambda *point: balls.evaluate(expr, dict(zip(symbols, point, strict=True))), symbols
         )
+
+    def _is_near_one(self, base: Any) -> bool:
+        """Whether it is a power of 1 + x, whose logarithm keeps digits that it loses itself."""
+        if base.is_Symbol:
+            return isinstance(self.values[base], sp.Basic) and self._is_near_one(self.values[base])
+        if base.is_Pow:
+            return self._is_near_one(base.base)
+        return bool(base.is_Add and base.args[0] is sp.S.One)
 
     def _sum(self, expr: sp.Add) -> Scaled:
         scale, rest = balls.complemented(expr) or (None, sp.S.One)
@@ -229,6 +235,43 @@ class _Walk:
             result = scaled.choose(truth, self(piece), result)
             result = Scaled(result.mantissa, result.scale, np.where(doubt, np.inf, result.error))
         return result
+
+    def _needed(self, expr: sp.Basic) -> dict[sp.Symbol, Any]:
+        """The values on which `expr` depends."""
+        needed = {s: self.values[s] for s in _symbols(expr)}
+        for value in list(needed.values()):
+            needed |= self._needed(value) if isinstance(value, sp.Basic) else {}
+        return needed
+
+    def _over_rows(self, expr: Any) -> Scaled:
+        """Once for each distinct value of what it depends on, a few points at a time."""
+        needed = self._needed(expr)
+        moving = sorted((s for s, v in needed.items() if np.ndim(v) > 0), key=str)
+        columns = np.broadcast_arrays(*(needed[symbol] for symbol in moving))
+        if not moving or not columns[0].size:
+            return _Walk(needed)._rows_at_once(expr)
+        flat, back = [column.ravel() for column in columns], np.arange(columns[0].size)
+        if len(moving) == 1:
+            flat[0], back = np.unique(flat[0], return_inverse=True)
+        _, first, last = expr.args[-1]
+        step = max(1, _BLOCK // int(last - first + 1))
+        found = np.zeros((3, len(flat[0])))
+        for start in range(0, len(flat[0]), step):
+            checkpoint()
+            chunk = {
+                s: column[start : start + step] for s, column in zip(moving, flat, strict=True)
+            }
+            part = _Walk(needed | chunk)._rows_at_once(expr)
+            for row, values in enumerate((part.mantissa, part.scale, part.error)):
+                found[row, start : start + step] = 0.0 if values is None else values
+        mantissa, scale, error = (part[back].reshape(columns[0].shape) for part in found)
+        return Scaled(mantissa, scale if scale.any() else None, error)
+
+    def _rows_at_once(self, expr: Any) -> Scaled:
+        if isinstance(expr, Gram):
+            return self._gram(*expr.args)
+        blocks = self._blocks(expr.limits[0])
+        return scaled.add([scaled.add_along(b(expr.function), b.shape) for b in blocks])
 
     def _blocks(self, limits: sp.Tuple) -> Iterator["_RowWalk"]:
         size = max(1, _BLOCK // max(1, prod(self.shape)))

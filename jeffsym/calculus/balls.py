@@ -68,7 +68,9 @@ def to_number(value: arb, digits: int = 15) -> sp.Expr:
         return sp.S.Zero
     right = max(1, min(digits, int(value.rel_accuracy_bits() * 0.30103)))
     mantissa, exponent = value.mid().man_exp()
-    return sp.Float(sp.Float(int(mantissa), digits + 5) * sp.Float(2, 40) ** int(exponent), right)
+    return sp.Float(
+        sp.Float(int(mantissa), digits + 5) * sp.Float(2, digits + 25) ** int(exponent), right
+    )
 
 
 def _sharpened(expr: sp.Basic, point: Mapping[sp.Symbol, Any], digits: int, bits: int = 0) -> arb:

@@ -27,6 +27,7 @@ class Density(Result):
     steps: tuple[Step, ...]
     notes: tuple[Step, ...]
     """Remarks that follow the formula wherever the density is shown."""
+    _propriety: "Propriety | None" = None
 
     @timed()
     def __init__(self, kernel: object, params: object, constants: object = None) -> None:
@@ -110,16 +111,18 @@ class Density(Result):
         measure, steps = transform(self.measure, equations, replace)
         return Density.of(measure, self.steps + steps)
 
+    @timed()
     def propriety(self) -> "Propriety":
         """Whether the mass is finite, exactly when, and why."""
-        return self._propriety
-
-    @cached_property
-    @timed()
-    def _propriety(self) -> "Propriety":
         from jeffsym.densities.propriety import propriety
 
-        return propriety(self.measure)
+        if self._propriety is not None:
+            return self._propriety
+        found = propriety(self.measure)
+        # A larger budget may yet settle what ran out of time.
+        if found.verdict != "undecided" or all(s.rule != "out-of-time" for s in found.steps):
+            self._propriety = found
+        return found
 
     @timed()
     def assume_proper(self, moments: bool = False) -> "Density":
@@ -127,19 +130,22 @@ class Density(Result):
 
         With `moments`, so is any mean or variance that is not proved infinite.
         """
-        if self.propriety().verdict == "improper":
+        found = self.propriety()
+        if found.verdict == "improper":
             raise ImproperError(
                 "This density is proved improper, so it cannot be assumed proper. "
                 "See .propriety() for where its mass diverges."
             )
         measure = with_fields(self.measure, assumed_proper=True, assumed_moments=moments)
-        return Density.of(measure, self.steps, self.notes)
+        assumed = Density.of(measure, self.steps, self.notes)
+        assumed._propriety = found
+        return assumed
 
     @cached_property
     def _summarizer(self) -> "Summarizer":
         from jeffsym.densities.summaries.summarizer import Summarizer
 
-        return Summarizer(self.measure, self.propriety())
+        return Summarizer(self.measure, self.propriety)
 
     @timed()
     def mass(self) -> sp.Expr:
@@ -166,9 +172,9 @@ class Density(Result):
 
     def _with_mass_of(self, other: "Density") -> "Density":
         """A verdict on one density holds for another of the same mass."""
-        known = vars(other).get("_propriety")
-        if known is not None and known.verdict != "undecided":
-            vars(self)["_propriety"] = with_fields(known, params=self.measure.params.symbols)
+        known = other._propriety
+        if known is not None and (known.verdict != "undecided" or self.measure.assumed_proper):
+            self._propriety = with_fields(known, params=self.measure.params.symbols)
         return self
 
     @timed()

@@ -37,8 +37,6 @@ class Measure:
     """A mean that is proved neither finite nor infinite is taken to be finite."""
     is_jeffreys: bool = False
     """constant × kernel is √det I."""
-    proportional: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
-    """Functions equal up to a constant factor. The prover may put the second for the first."""
     source: tuple[sp.Expr, Region, Likelihood] | None = None
     """For a Jeffreys prior: its kernel and region as derived, and the model that they come from."""
     diagonal: Pairs = ()

@@ -1,5 +1,6 @@
 """When a number may be given out, and in what form."""
 
+import math
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -48,7 +49,7 @@ def require_proper(measure: Measure, propriety: Propriety, wanted: str) -> None:
         known, remedy = "is not shown to be proper", "See .propriety() for what is unsettled"
     raise UndecidedError(
         f"The {measure.role} in {listed(measure.params)} {known}, so it may have no {wanted}. "
-        f"{remedy}, or go on with .assume_proper()."
+        f"{remedy}, or go on with .assume_proper() or --assume-proper."
     )
 
 
@@ -100,7 +101,12 @@ def is_accurate(value: arb) -> bool:
 
 
 def accepted(value: arb, wanted: str, scale: float = 0.0, digits: int = _MOST_DIGITS) -> sp.Expr:
-    """The right digits of a ball. Beside its `scale`, it may be too small to have many."""
+    """The right digits of a ball. Beside its `scale`, it may be too small to have many.
+
+    One that is large beside its scale keeps more, since its first digits tell nothing.
+    """
+    if scale and abs(value) > 1e4 * scale:
+        digits += int(min(20, float((abs(value) / scale).log().mid()) / math.log(10)))
     if is_accurate(value) or (
         value.is_finite() and value.rad() <= 1e-8 * scale + 1e-300 * value.contains(0)
     ):

@@ -16,7 +16,7 @@ from jeffsym.calculus.betas.rules import Rule, compressed, share_below_zero
 from jeffsym.calculus.region import REAL, UNIT, Region
 from jeffsym.calculus.signs import sign
 
-_SIZES = (32, 48, 72, 108, 160)
+_SIZES = (22, 32, 48, 72, 108, 160)
 """Points in each variable. The change from one size to the next estimates the error."""
 _TOLERANCE = 5e-8
 _DRAWS = 20_000
@@ -110,11 +110,6 @@ class BetaDistribution:
         shares = (self.probability(each, point, expected, effort) for each in (a, b))
         return sum(shares, arb(-1)) if width > 0 else arb(0)
 
-    def cloud(self, expr: sp.Expr) -> tuple[Array, Array]:
-        """Values of `expr` with weights, which roughly give its distribution."""
-        (values,), weights = self.sample([expr])
-        return values, weights
-
     def sample(self, exprs: Sequence[sp.Expr]) -> tuple[Array, Array]:
         random = np.random.default_rng(0)
         draws = {s: v for each in self.mixtures for s, v in each.draws(_DRAWS, random).items()}
@@ -167,10 +162,11 @@ def _with_sign_of(ratio: sp.Expr, units: tuple[sp.Symbol, ...]) -> sp.Expr:
 
 def _settled(compute: Callable[[int], float], scale: float | None, effort: int) -> arb:
     """`scale` is what the error must be small beside; without one, the value itself."""
-    value, error = compute(_SIZES[0]), np.inf
+    value, change = compute(_SIZES[0]), np.inf
     for size in _SIZES[1:]:
         previous, value = value, compute(size)
-        error = abs(value - previous)
+        # Two sizes can agree by chance, so the change before counts too.
+        error, change = max(abs(value - previous), change / 20), abs(value - previous)
         if error <= _TOLERANCE / 100**effort * (scale or abs(value)):
             break
     return arb(value, error + 1e-13 * (1 + abs(value)))

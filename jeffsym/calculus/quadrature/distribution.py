@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
+from typing import Protocol
 
 import numpy as np
 import sympy as sp
@@ -26,11 +27,35 @@ def relative_error(value: arb) -> float:
     return float((value.rad() / abs(value.mid())).mid()) if value > 0 or value < 0 else np.inf
 
 
-class Distribution:
+class Law(Protocol):
     """A kernel of finite mass on a region. Each answer is a ball whose radius is an estimate.
 
     `effort` tightens the tolerance a hundredfold for each step up from zero.
     """
+
+    region: Region
+
+    def mean(self, function: sp.Expr, effort: int = 0) -> arb: ...
+
+    def probability(
+        self,
+        condition: sp.Basic,
+        point: dict[sp.Symbol, float],
+        expected: float = 0.01,
+        effort: int = 0,
+        relative: bool = True,
+    ) -> arb:
+        """`point` gives values to the condition's other symbols.
+
+        Unless `relative`, the error need only be small beside `expected`.
+        """
+
+    def sample(self, exprs: Sequence[sp.Expr]) -> tuple[Array, Array]:
+        """A row of values for each expression, with weights that roughly give their law."""
+
+
+class Distribution:
+    """The `Law` that nested quadrature gives."""
 
     def __init__(self, kernel: sp.Expr, region: Region) -> None:
         self.kernel, self.region = kernel, region
@@ -49,7 +74,7 @@ class Distribution:
     def mean(self, function: sp.Expr, effort: int = 0) -> arb:
         if len(tamed(self.kernel * function, self.region)) > 1:
             return Distribution(self.kernel * function, self.region).mass() / self.mass()
-        values, weights = self.cloud(function)
+        (values,), weights = self.sample([function])
         size = float(weights @ np.nan_to_num(np.abs(values), posinf=1e300)) or 1.0
 
         def attempt(order: Order) -> arb:
@@ -65,10 +90,6 @@ class Distribution:
         effort: int = 0,
         relative: bool = True,
     ) -> arb:
-        """`point` gives values to the condition's other symbols.
-
-        Unless `relative`, the error need only be small beside `expected`.
-        """
         size = arb(expected)
 
         def attempt(order: Order) -> arb:
@@ -88,13 +109,7 @@ class Distribution:
 
         return self._best(self._orders(condition, point), attempt, enough)
 
-    def cloud(self, expr: sp.Expr) -> tuple[Array, Array]:
-        """Values of `expr` with weights, which roughly give its distribution."""
-        (values,), weights = self.sample([expr])
-        return values, weights
-
     def sample(self, exprs: Sequence[sp.Expr]) -> tuple[Array, Array]:
-        """The same for several expressions, in rows."""
         orders = list(self._orders(sp.Tuple(*exprs), ranked=False))
         order = next((o for o in orders if relative_error(self._total(o, 0)) < 1e-3), orders[0])
         total, values, weights = self._total(order, 0), [], []
@@ -160,7 +175,11 @@ class Distribution:
         chart = self.pieces[0].chart
         used = chart.variables(chart.boxed(expr))
         first = sorted(chart.axes, key=lambda x: x not in used)
+        known = (order for order in self.pieces[0].orders if set(order[: len(used)]) == used)
+        first = list(next(known, first))
         if ranked and point is not None and len(used) > 1:
             first = self.pieces[0].by_influence(expr, point, tuple(first), self._tolerance(0))
+        # What is costly to evaluate is then needed at the fewest points.
+        first = sorted(first, key=lambda x: x not in self.pieces[0].costly)
         yield tuple(first)
         yield from (order for order in permutations(first[::-1]) if list(order) != list(first))

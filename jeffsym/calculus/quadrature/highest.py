@@ -41,11 +41,12 @@ def highest_interval(quantiles: Quantiles, level: float) -> tuple[arb, arb] | No
         found = (edge, inner) if way < 0 else (inner, edge)
     else:
         split, error = _root(tilt, near, far, slope, beyond)
-        low, high = zip(ends(split - error), ends(split + error), strict=True)
-        found = low[0].union(low[1]), high[0].union(high[1])
-    if not all(end.is_finite() for end in found):
-        return found
-    return found if _is_highest(quantiles, *(float(end.mid()) for end in found), level) else None
+        before, after = ends(split - error), ends(split + error)
+        found = before[0].union(after[0]), before[1].union(after[1])
+    low, high = (float(end.mid()) for end in found)
+    if math.isfinite(low + high) and not _is_highest(quantiles, low, high, level):
+        return None
+    return quantiles.unshifted(found[0]), quantiles.unshifted(found[1])
 
 
 def _root(

@@ -100,8 +100,10 @@ class Nested:
 
         def along(depth: int, points: Points, floors: Array) -> Estimate:
             level = self.levels[depth]
-            level.mass(points, floors)
             lines = level.find(points, floors)
+            # Lines that are each met once are not worth integrating outside the event.
+            if depth < len(self.levels) - 1 or 2 * len(np.unique(lines)) <= len(lines) + 1:
+                level.mass(points, floors)
             panels, lost = event.cut(depth, level, lines, points, floors)
             if depth < event.depth:
                 inner = lambda *deeper: along(depth + 1, *deeper)  # noqa: E731

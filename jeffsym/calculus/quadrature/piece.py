@@ -1,6 +1,7 @@
 """A kernel on one part of its region: summed over whole variables, integrated over the rest."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import sympy as sp
@@ -13,13 +14,15 @@ from jeffsym.calculus.quadrature.chart import Chart
 from jeffsym.calculus.quadrature.events import Event
 from jeffsym.calculus.quadrature.nested import Nested
 from jeffsym.calculus.quadrature.panels import Estimate, to_ball
-from jeffsym.calculus.quadrature.terms import Points
+from jeffsym.calculus.quadrature.terms import Points, most_rows
 from jeffsym.calculus.quadrature.whole import Lattice
 from jeffsym.calculus.region import UNIT, Region
+from jeffsym.calculus.rows import Gram
 
 Order = tuple[sp.Symbol, ...]
 
 _SPIKE = 1e-4
+_MANY_ROWS = 50
 _STAND_IN = sp.Symbol("'unit", positive=True)
 
 
@@ -35,6 +38,17 @@ class Piece:
         self._totals: dict[tuple[Order, float], arb] = {}
         self._events: dict[tuple[sp.Basic, Order], Event] = {}
         self._ranks: dict[sp.Basic, list[sp.Symbol]] = {}
+
+    @cached_property
+    def costly(self) -> set[sp.Symbol]:
+        """The variables of long sums over rows."""
+        sums = [e for e in self.kernel.atoms(sp.Sum, Gram) if most_rows(e) >= _MANY_ROWS]
+        return self.chart.variables(sp.Tuple(*sums))
+
+    @property
+    def orders(self) -> list[Order]:
+        """Those in which the total has been found."""
+        return [order for (order, _), total in self._totals.items() if total > 0]
 
     def _nested(self, order: Order, tolerance: float) -> Nested:
         if (order, tolerance) not in self._nests:

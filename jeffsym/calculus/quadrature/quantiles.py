@@ -6,22 +6,41 @@ import numpy as np
 import sympy as sp
 from flint import arb
 
+from jeffsym.calculus import balls
 from jeffsym.calculus.maps.regions import opened
-from jeffsym.calculus.quadrature.distribution import Distribution
+from jeffsym.calculus.quadrature.distribution import Law
 from jeffsym.calculus.signs import sign
 from jeffsym.timing import checkpoint
 
 _LEVEL = sp.Symbol("'level", real=True)
 _OTHER = sp.Symbol("'other", real=True)
 _MOST_STEPS = 200
+_NARROW = 1e-4
 
 
 class Quantiles:
-    """The distribution of one function of the variables."""
+    """The distribution of one function of the variables.
 
-    def __init__(self, distribution: Distribution, function: sp.Expr) -> None:
-        self.distribution, self.function = distribution, function
-        values, weights = distribution.cloud(function)
+    Its values are counted from `origin`, so that floats resolve a narrow peak far from zero.
+    """
+
+    def __init__(self, distribution: Law, function: sp.Expr) -> None:
+        self.distribution, self.origin = distribution, sp.S.Zero
+        self._survey(function)
+        if self.spread < _NARROW * abs(self.middle):
+            ends = self._ends()
+            near = [end for end in ends if abs(end - self.middle) < 100 * self.spread]
+            self.origin = near[0] if near else sp.Rational(repr(self.middle))
+            self._survey(function - self.origin)
+
+    def _ends(self) -> list[sp.Expr]:
+        """Those of the function's range that are plain to see, before any shift."""
+        domain = self.distribution.region.get(self.function + self.origin)
+        return [] if domain is None or domain.free_symbols else [domain.low, domain.high]
+
+    def _survey(self, function: sp.Expr) -> None:
+        self.function, distribution = function, self.distribution
+        (values,), weights = distribution.sample([function])
         kept = np.flatnonzero(np.isfinite(values))
         order = kept[np.argsort(values[kept], kind="stable")]
         self.values, weights = values[order], weights[order]
@@ -29,7 +48,8 @@ class Quantiles:
         with np.errstate(all="ignore"):
             self.logits = np.nan_to_num(np.log(below / above))
         self.middle = self.guess(0)
-        self.spread = self.guess(1) - self.guess(-1) or float(np.ptp(self.values)) or 1.0
+        self.spread = self.guess(1) - self.guess(-1) or float(np.ptp(self.values))
+        self.spread = self.spread or 1e-16 * abs(self.middle) or 1.0
         self.side = sign(function, opened(distribution.region, distribution.region)) or 0
         if self.side:
             self.values = self.side * np.maximum(self.side * self.values, 1e-300)
@@ -64,7 +84,11 @@ class Quantiles:
         return (logit if target <= 0 else -logit), error / (share * (1 - share)) if inside else 0.0
 
     def at(self, level: sp.Expr, effort: int = 0) -> arb:
-        return self.solve(float(sp.log(level / (1 - level)).evalf(20)), effort)
+        return self.unshifted(self.solve(float(sp.log(level / (1 - level)).evalf(20)), effort))
+
+    def unshifted(self, value: arb) -> arb:
+        with balls.precision(128):
+            return value + balls.enclose(self.origin, {})
 
     def solve(self, target: float, effort: int = 0) -> arb:
         """The value where the logit of the probability is `target`, by inverse interpolation."""
@@ -117,6 +141,11 @@ class Quantiles:
 
     def edge(self, side: float) -> arb:
         """The end of the range, where the density does not vanish: what far quantiles settle on."""
+        for end in self._ends():
+            gap = balls.evaluate(end - self.origin, {}, 20)
+            last = self.guess(side * 20)
+            if side * (gap - self.middle) >= 0 and abs(gap - last) < 1e-3 * self.spread:
+                return gap
         near, nearer = (self.solve(side * logit) for logit in (20, 26))
         return nearer + arb(0, (abs(nearer - near) / 100).upper()) if nearer.is_finite() else nearer
 

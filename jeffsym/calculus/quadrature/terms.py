@@ -32,14 +32,20 @@ def spread(values: Values, shape: tuple[int, ...]) -> Points:
     return {symbol: np.broadcast_to(value, shape).ravel() for symbol, value in values.items()}
 
 
+def most_rows(expr: sp.Basic) -> int:
+    return max((len(entry.args[0].floats) for entry in expr.atoms(Entry)), default=1)
+
+
 class Term:
     """An expression in the symbols of a chart. Its values come as two-dimensional arrays."""
 
     def __init__(self, expr: sp.Expr, definitions: Values, tolerance: float) -> None:
         self.expr, self.definitions, self.tolerance = expr, definitions, tolerance
-        self.rows = max((len(entry.args[0].floats) for entry in expr.atoms(Entry)), default=1)
+        self.rows = most_rows(expr)
         cheap = tolerance < 1e-10 and self.rows < 20 and not expr.has(sp.Integral)
         self.enough = 100 * tolerance if cheap else _COSTLY_ERROR
+        self.repairs = True
+        """Whether what floats get wrong is redone in balls, or only reported."""
         self.shift = 0.0
         """Taken off every logarithm, since a huge one has no digits left for the shape."""
 
@@ -50,7 +56,7 @@ class Term:
 
     def estimate(self, values: Values) -> Scaled:
         shape = np.broadcast_shapes(*map(np.shape, values.values()))
-        step = max(1, _CHUNK // prod(shape[1:]) // max(1, self.rows // 16))
+        step = max(1, _CHUNK // prod(shape[1:]))
         parts = []
         for start in range(0, max(shape[0], 1), step):
             checkpoint()
@@ -93,6 +99,7 @@ class Term:
         matters = doubtful & (
             bound + np.log(np.fmin(found.error, 1)) > allowed + np.log(self.enough / self.tolerance)
         )
+        matters &= self.repairs
         arrays.repair(self.expr, {**self.definitions, **values}, found, matters, 1e-12)
         known, log = found.error < 1, self.log(found)
         if matters.any():
@@ -107,7 +114,7 @@ class Term:
         """Logarithms for a search, in which what floats cannot tell counts as nothing."""
         found = self.estimate(values)
         known = found.error < np.maximum(0.3, 1e-3 * np.abs(found.scale))
-        if len(known) == 1 and not known.any():
+        if self.repairs and len(known) == 1 and not known.any():
             arrays.repair(self.expr, {**self.definitions, **values}, found, ~known, 1e-3)
             known = found.error < 0.3
         return np.where(known, self.log(found), -np.inf)

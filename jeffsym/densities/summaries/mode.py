@@ -179,7 +179,7 @@ def _of_whole_numbers(part: Part) -> Point:
             "is not searched for. Use .marginal(name).mode() for each."
         )
     (x,) = block.over
-    values = np.unique(part.distribution(x, "mode").cloud(x)[0])
+    values = np.unique(part.sources.law(x, "mode").sample([x])[0])
     for _ in range(100):
         best = int(arrays.log_evaluate(block.kernel, {x: values}, 1e-14).argmax())
         low, high = values[max(best - 1, 0)], values[min(best + 1, len(values) - 1)]
@@ -198,7 +198,7 @@ def _summits(landscape: Landscape, part: Part) -> list[Summit]:
     """Climbs from the middle of the mass, and from each high point that no summit explains."""
     size = len(landscape.axes)
     if size <= MOST_VARIABLES:
-        distribution = part.distribution(sp.Tuple(*part.block.over), "mode")
+        distribution = part.sources.law(sp.Tuple(*part.block.over), "mode")
         values, weights = distribution.sample(part.block.over.symbols)
         starts = landscape.coordinates(values)
         known = np.isfinite(starts).all(1)

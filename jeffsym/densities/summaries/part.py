@@ -9,23 +9,20 @@ from flint import arb
 from jeffsym.calculus import balls
 from jeffsym.calculus.conditions import simplify_condition
 from jeffsym.calculus.maps.regions import opened
-from jeffsym.calculus.quadrature.distribution import Distribution
 from jeffsym.calculus.quadrature.highest import highest_interval
 from jeffsym.calculus.quadrature.quantiles import Quantiles
 from jeffsym.calculus.tidy import root, tidy
 from jeffsym.densities.blocks import Block
 from jeffsym.densities.measure import Measure
 from jeffsym.densities.numbers import (
-    MOST_VARIABLES,
     accepted,
-    distribution_of,
     is_accurate,
     presented,
     presented_root,
-    require_numbers,
 )
 from jeffsym.densities.summaries.closed import closed_mean, closed_probability, simple_fraction
 from jeffsym.densities.summaries.existence import Existence, Moment
+from jeffsym.densities.summaries.sources import Sources
 from jeffsym.errors import NoMomentError, UndecidedError
 from jeffsym.report.text import plain
 
@@ -39,32 +36,10 @@ class Part:
         self.existence = Existence(
             block, prior and Block(prior.kernel, prior.params, prior.constants)
         )
-        self._blocks: dict[frozenset[sp.Symbol], Block] = {}
-        self._distributions: dict[tuple[Block, frozenset[sp.Symbol] | None], Distribution] = {}
+        self.sources = Sources(block, lambda: self._closed_mean(sp.S.One) is not None)
         self._quantiles: dict[sp.Expr, Quantiles] = {}
         self._closed: dict[sp.Expr, sp.Expr | None] = {}
         self._means: dict[sp.Expr, arb] = {}
-
-    def distribution(self, expr: sp.Basic, wanted: str) -> Distribution:
-        kept = expr.free_symbols & set(self.block.over)
-        require_numbers(expr.free_symbols - kept, wanted)
-        key = frozenset(kept)
-        if key not in self._blocks:
-            self._blocks[key] = self._smallest(kept)
-        block = self._blocks[key]
-        shared = (block, key if len(block.over) > MOST_VARIABLES else None)
-        if shared not in self._distributions:
-            self._distributions[shared] = distribution_of(block, kept, wanted)
-        return self._distributions[shared]
-
-    def _smallest(self, kept: set[sp.Symbol]) -> Block:
-        """Where the mass has a closed form, so may a marginal, which spares nested quadrature."""
-        block = self.block
-        if len(kept) == len(block.over) or block.unknowns or not self._closed_mean(sp.S.One):
-            return block
-        smaller, _ = block.reduced(kept, len(kept))
-        is_short = sp.count_ops(smaller.kernel) <= 2 * sp.count_ops(block.kernel) + 10
-        return smaller if is_short and len(smaller.over) < len(block.over) else block
 
     def _closed_mean(self, g: sp.Expr) -> sp.Expr | None:
         if g not in self._closed:
@@ -110,7 +85,7 @@ class Part:
         if g not in self._means:
             found = self._by_terms(g, Part._finite_mean, lambda c: balls.evaluate(c, {}))
             if found is None or not is_accurate(found):
-                distribution = self.distribution(g, f"mean of {plain(g)}")
+                distribution = self.sources.law(g, f"mean of {plain(g)}")
                 found = _with_effort(lambda effort: distribution.mean(g, effort))
             self._means[g] = found
         return self._means[g]
@@ -170,7 +145,7 @@ class Part:
 
     def quantiles(self, g: sp.Expr) -> Quantiles:
         if g not in self._quantiles:
-            self._quantiles[g] = Quantiles(self.distribution(g, f"quantiles of {plain(g)}"), g)
+            self._quantiles[g] = Quantiles(self.sources.law(g, f"quantiles of {plain(g)}"), g)
         return self._quantiles[g]
 
     def quantile(self, g: sp.Expr, level: sp.Expr) -> sp.Expr:
@@ -202,7 +177,7 @@ class Part:
                 return value
         if (exact := closed_probability(self.block, condition)) is not None:
             return exact
-        distribution = self.distribution(condition, "probability")
+        distribution = self.sources.law(condition, "probability")
         value = _with_effort(lambda effort: distribution.probability(condition, {}, effort=effort))
         return accepted(value, f"probability of {plain(condition)}")
 

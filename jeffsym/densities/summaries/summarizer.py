@@ -36,7 +36,7 @@ def _summary(method: Method) -> Method:
     @wraps(method)
     def guarded(self: "Summarizer", *args: Any) -> Any:
         require_proper(
-            self.measure, self.propriety, method.__name__.replace("prob", "probabilities")
+            self.measure, self.propriety(), method.__name__.replace("prob", "probabilities")
         )
         with self.lock:
             return method(self, *args)
@@ -45,7 +45,7 @@ def _summary(method: Method) -> Method:
 
 
 class Summarizer:
-    def __init__(self, measure: Measure, propriety: Propriety) -> None:
+    def __init__(self, measure: Measure, propriety: Callable[[], Propriety]) -> None:
         self.measure, self.propriety = measure, propriety
         self.whole = Block(measure.kernel, measure.params, measure.constants)
         self.lock = RLock()

@@ -44,7 +44,7 @@ class Summary(Result):
 
 def summary(summarizer: Summarizer, exprs: Sequence[object], level: object) -> Summary:
     measure, tail = summarizer.measure, (1 - parse_level(level)) / 2
-    require_proper(measure, summarizer.propriety, "summary")
+    require_proper(measure, summarizer.propriety(), "summary")
     reasons: dict[str, None] = {}
 
     def cell(compute: Callable[..., sp.Expr], *args: object) -> sp.Expr | str:
@@ -80,7 +80,7 @@ def summary(summarizer: Summarizer, exprs: Sequence[object], level: object) -> S
         *(step("no-summary", "{0}", reason) for reason in reasons),
         *assumptions(measure),
     )
-    return Summary(rows, shown, (*summarizer.propriety.steps, *shown))
+    return Summary(rows, shown, (*summarizer.propriety().steps, *shown))
 
 
 def _rounded(value: sp.Expr | str) -> sp.Expr | str:
