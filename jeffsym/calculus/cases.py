@@ -4,7 +4,7 @@ Code that needs a sign asks its `Case`. Where the sign is open the case raises `
 `explore` runs the code again in each subcase, so that the code itself never branches.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import lru_cache
 from math import gcd
@@ -145,6 +145,14 @@ class Case:
     def condition(self) -> sp.Basic:
         return sp.And(*(relation(expr, allowed) for expr, allowed in self.clause().items()))
 
+    def plain_condition(self) -> sp.Basic:
+        """`condition`, without each earlier fact that the last one implies."""
+        clause = self.clause()
+        last = whole(self.region).assuming(*self.facts[-1]) if len(clause) > 1 else None
+        newest = oriented(*self.facts[-1])[0] if last else None
+        kept = (f for f in clause.items() if not last or f[0] == newest or last.signs(f[0]) - f[1])
+        return sp.And(*(relation(*fact) for fact in kept))
+
     def sign(self, expr: sp.Expr) -> int:
         """The sign of `expr` throughout this case. Raises `Split` if it may vary."""
         possible = self.signs(expr)
@@ -214,6 +222,8 @@ class Case:
             low, high = number_bounds(expr)
             if low > 0 or high < 0:
                 return POSITIVE if low > 0 else NEGATIVE
+        elif expr.is_Add and expr.has(Hidden) and (found := self._enclosed_signs(expr)) != ANY:
+            return found  # Hidden symbols have narrow ranges, so this is the cheap way.
         possible = ANY
         if expr.is_Add or expr.is_Symbol:
             possible = self._linear_signs(expr, self._bounds(expr))
@@ -246,14 +256,20 @@ class Case:
         region = self.region.needed_for(expr.free_symbols)
         if not expr.free_symbols <= set(region):
             return ANY
-        if region and all(domain.bounded for domain in region.values()):
-            low, high = range_bounds(expr, region)
-            if low > 0 or high < 0:
-                return POSITIVE if low > 0 else NEGATIVE
+        if region and (found := self._enclosed_signs(expr)) != ANY:
+            return found
         found = possible_signs(expr, region)
         if len(found) > 1 and expr.is_Add and (bounded := enclosed(expr, self.signs))[1]:
             found &= possible_signs(bounded[0], region + bounded[1])
         return found
+
+    def _enclosed_signs(self, expr: sp.Expr) -> Signs:
+        """By ball arithmetic, where every symbol has a bounded range."""
+        region = self.region.needed_for(expr.free_symbols)
+        if not expr.free_symbols <= set(region) or not all(d.bounded for d in region.values()):
+            return ANY
+        low, high = range_bounds(expr, region)
+        return POSITIVE if low > 0 else NEGATIVE if high < 0 else ANY
 
     def _total_signs(self, total: sp.Sum | sp.Integral) -> Signs:
         """A sum or an integral keeps the sign of its terms."""
@@ -339,22 +355,30 @@ def whole(region: Region) -> Case:
 
 def explore(work: Callable[[Case], T], case: Case) -> list[tuple[Case, T | Unknown]]:
     """What `work` returns, or the `Unknown` that it raises, in each case that it tells apart."""
-    waiting, found = [case], list[tuple[Case, T | Unknown]]()
+    return list(each_case(work, case))
+
+
+def each_case(work: Callable[[Case], T], case: Case) -> Iterator[tuple[Case, T | Unknown]]:
+    """`explore`, one case at a time."""
+    waiting, done = [case], 0
     while waiting:
         checkpoint()
         current = waiting.pop()
+        found: T | Unknown
         try:
             try:
-                found.append((current, work(current)))
+                found = work(current)
             except Split as split:
-                if len(found) + len(waiting) > MOST_CASES:
+                if done + len(waiting) > MOST_CASES:
                     raise Unknown("There are more than {0} cases.", MOST_CASES) from None
                 waiting += _subcases(current, split)
+                continue
         except RecursionError:
-            found.append((current, Unknown("An expression is nested too deeply.")))
+            found = Unknown("An expression is nested too deeply.")
         except Unknown as unknown:
-            found.append((current, unknown))
-    return found
+            found = unknown
+        done += 1
+        yield current, found
 
 
 def _subcases(case: Case, split: Split) -> list[Case]:

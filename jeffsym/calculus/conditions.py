@@ -30,16 +30,16 @@ from jeffsym.timing import checkpoint
 
 def simplify_condition(condition: sp.Basic, given: Region) -> sp.Basic:
     """A condition that is equivalent on `given`: `true` or `false` where that can be shown."""
-    condition = sp.S(condition)
+    return simplified_in(sp.S(condition), whole(given))
+
+
+def simplified_in(condition: sp.Basic, base: Case) -> sp.Basic:
+    """A condition that is equivalent in this case."""
     if condition in (sp.true, sp.false):
         return condition
-    return _simplified(condition, whole(given))
-
-
-def _simplified(condition: sp.Basic, base: Case) -> sp.Basic:
     groups = _independent_parts(condition, base.region)
     if len(groups) > 1:
-        return condition.func(*(_simplified(condition.func(*group), base) for group in groups))
+        return condition.func(*(simplified_in(condition.func(*group), base) for group in groups))
     decided = explore(lambda case: case.holds(condition), base)
     if any(isinstance(holds, Unknown) for _, holds in decided):
         return condition

@@ -66,7 +66,7 @@ def rational_ends(ball: arb) -> tuple[sp.Expr, sp.Expr]:
 
 def enclosed(expr: sp.Expr, signs: SignsOf) -> tuple[sp.Expr, Region]:
     """`expr` with symbols for its special functions, and the classical bounds on those."""
-    symbols, domains = {}, {}
+    symbols, domains = dict[sp.Expr, sp.Symbol](), {}
     for function in sorted(expr.atoms(sp.polygamma, sp.besseli), key=sp.default_sort_key):
         order, z = function.args
         if order not in (0, 1) or signs(z) != {1}:
@@ -176,7 +176,7 @@ def _compared(expr: sp.Expr, signs: SignsOf) -> Factors | None:
         one, other = side * term, side * (term - sp.Add(*terms))
         if -1 in signs(one) | signs(other):
             continue
-        if is_root and other.is_polynomial():
+        if is_root and (other.is_polynomial() or (other**2).is_polynomial()):
             bare = (f.args[0] if isinstance(f, sp.Abs) else f for f in sp.Mul.make_args(one))
             return [(side * (sp.Mul(*bare) ** 2 - other**2), 1)]
         if not is_root and len(terms) == 2 and signs(one) == signs(other) == {1}:

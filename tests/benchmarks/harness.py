@@ -155,7 +155,7 @@ def maxima(text: str, given: Region, limit: float = 10) -> Timing:
     found = re.search(r"ANSWER (\S+) \[(.*)\]", output, re.DOTALL)
     if found and "divergent" in output:
         return Timing(sp.oo, float(found[1]))
-    if not found or not found[2] or "'" in found[2]:
+    if not found or not found[2] or "'" in found[2] or "%f[" in found[2]:
         return Timing(failure="no closed form")
     return Timing(_from_maxima(found[2], given), float(found[1]))
 

@@ -66,7 +66,7 @@ def test_an_improper_verdict_names_the_place():
 
 
 def test_an_undecided_verdict_says_what_was_settled():
-    found = density("x/(1 + x^6 sin(x)^2)").propriety()
+    found = density("sqrt(x)/(1 + x^6 sin(x^2)^2)").propriety()
     text = " ".join(found.explain().split())
     assert (found.verdict, found.condition) == ("undecided", None)
     assert "which is integrable there" in text

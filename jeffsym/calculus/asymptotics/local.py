@@ -56,8 +56,8 @@ class Approach:
 class Local:
     """Expansions along one approach, in one case. Any method may raise `Split` or `Unknown`."""
 
-    def __init__(self, approach: Approach, case: Case) -> None:
-        self.approach, self.scale = approach, Scale(case)
+    def __init__(self, approach: Approach, case: Case, depths: tuple[int, ...] = DEPTHS) -> None:
+        self.approach, self.scale, self.depths = approach, Scale(case), depths
         self._series: dict[tuple[sp.Expr, int], Series] = {}
         self._phases: dict[sp.Expr, Phase] = {}
 
@@ -67,12 +67,12 @@ class Local:
 
     def deepened(self, work: Callable[[Ring], T]) -> T:
         """Run `work` with more and more terms, until what it needs survives cancellation."""
-        for depth in DEPTHS:
+        for depth in self.depths:
             try:
                 return work(Ring(self.scale, depth))
             except TooShort:
                 continue
-        raise Unknown("The first {0} terms of an expansion do not settle its size.", DEPTHS[-1])
+        raise Unknown("The first {0} terms of an expansion do not settle its size.", depth)
 
     def lead(self, expr: sp.Expr) -> tuple[Monomial, sp.Expr] | None:
         """The leading monomial and its coefficient. None if `expr` is zero near the point."""

@@ -8,8 +8,9 @@ import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Approach, Local
 from jeffsym.calculus.cases import POSITIVE, Case, Unknown, explore, whole
+from jeffsym.calculus.convergence.factors import vanishing
 from jeffsym.calculus.convergence.line_ledger import Ledger
-from jeffsym.calculus.convergence.line_point import Periodic, factors, renamed
+from jeffsym.calculus.convergence.line_point import Periodic, renamed
 from jeffsym.calculus.convergence.line_wording import merged, without_singular_points
 from jeffsym.calculus.convergence.named import Named, named_totals
 from jeffsym.calculus.convergence.outcome import Convergence
@@ -18,8 +19,6 @@ from jeffsym.calculus.roots.finder import Finder, Points
 from jeffsym.calculus.same_sign import range_bounds
 from jeffsym.errors import OutOfTimeError
 from jeffsym.steps import Step, step
-
-_NEVER_ZERO = (sp.gamma, sp.beta, sp.binomial, sp.factorial, sp.Integral, sp.Sum)
 
 
 def converges_on_line(kernel: sp.Expr, over: Region, given: Region) -> Convergence:
@@ -32,17 +31,12 @@ def converges_on_line(kernel: sp.Expr, over: Region, given: Region) -> Convergen
         prove(kernel, x, domain, ledger)
         return ledger.closed(_trivial(constant, domain, ledger.base))
     except OutOfTimeError as error:
-        return Convergence.undecided([*steps, step("out-of-time", "{0}", str(error))])
+        return Convergence.out_of_time(error, steps)
 
 
 def _trivial(constant: sp.Expr, domain: Domain, base: Case) -> sp.Basic:
     """When the interval is empty, or a constant factor is zero."""
-    reasons = [
-        sp.Eq(factor, 0, evaluate=False)
-        for factor, power in factors(constant)
-        if factor.is_finite is not False and not factor.has(*_NEVER_ZERO, sp.nan)
-        if not power.is_negative and 0 in base.signs(factor)
-    ]
+    reasons = [vanishing(constant, base)]
     if domain.bounded and not domain.discrete and base.signs(domain.high - domain.low) != POSITIVE:
         reasons.append(sp.Le(domain.high, domain.low))
     return sp.Or(*reasons)

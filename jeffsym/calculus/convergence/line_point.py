@@ -12,10 +12,9 @@ from jeffsym.calculus.asymptotics.scale import Monomial, logarithm
 from jeffsym.calculus.asymptotics.series import Ring, Series, TooShort
 from jeffsym.calculus.cases import ANY, POSITIVE, Case, Hidden, Split, Unknown
 from jeffsym.calculus.convergence import converges
+from jeffsym.calculus.convergence.factors import factors, product
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.steps import Step, step
-
-Powers = list[tuple[sp.Expr, sp.Expr]]
 
 WAVES = (sp.sin, sp.cos, sp.tan, sp.cot, sp.sec, sp.csc)
 _MOST_TERMS = 40
@@ -61,7 +60,7 @@ def examine(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) -> 
         failure = Unknown("The kernel oscillates, or cancels, in a way that was not resolved.")
     except Unknown as unknown:
         failure = unknown
-    for method in (_by_period, _by_bounded_waves, _by_terms):
+    for method in (_by_period, _by_spikes, _by_bounded_waves, _by_terms):
         try:
             if finding := method(kernel, approach, domain, case):
                 return finding
@@ -107,19 +106,6 @@ def _orders(size: Series, approach: Approach) -> tuple[sp.Expr | None, sp.Expr |
     except (Split, Unknown, TooShort):
         lead = None
     return None, lead and lead[1] * lead[0].written(approach.t)
-
-
-def factors(kernel: sp.Expr, power: sp.Expr = sp.S.One) -> Powers:
-    """Pairs (base, constant power) such that |kernel| is the product of the |base|^power."""
-    if kernel.is_Mul or isinstance(kernel, sp.Abs):
-        return [pair for part in kernel.args for pair in factors(part, power)]
-    if kernel.is_Pow and not (kernel.exp.free_symbols and kernel.base.is_number):
-        return factors(kernel.base, power * kernel.exp)
-    return [(kernel, power)]
-
-
-def product(pairs: Powers) -> sp.Expr:
-    return sp.Mul(*(sp.Abs(base) ** power for base, power in pairs))
 
 
 def renamed(symbol: sp.Symbol, domain: Domain) -> sp.Symbol:
@@ -196,6 +182,58 @@ def _by_period(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) 
 
 def _through(finding: Finding, reason: Step) -> Finding:
     return replace(finding, argument=(reason, *finding.argument))
+
+
+def at_least(finding: Finding, floor: sp.Expr) -> Finding:
+    """A finding of infinite mass for `floor`, as one for a kernel that is no smaller."""
+    text = "So the kernel is at least a constant times {0}."
+    return _through(finding, step("comparison", text, floor))
+
+
+def _by_spikes(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) -> Finding | None:
+    """A factor that peaks at each zero of a wave counts as its mean over one period."""
+    x, pairs = approach.x, factors(kernel)
+    waving = [pair for pair in pairs if sp.Tuple(*pair).has(*WAVES)]
+    if len(waving) != 1 or len(waves := waving[0][0].atoms(*WAVES)) != 1 or domain.discrete:
+        return None
+    ((base, power),), (wave,), local = waving, waves, Local(approach, case)
+    speed = wave.args[0].diff(x)
+    if not isinstance(wave, sp.sin | sp.cos) or power.has(x) or speed.has(x):
+        return None
+    if not approach.is_infinite or case.is_zero(speed):
+        return None
+    height = sp.Dummy(positive=True)
+    inner = (base.exp * -power if isinstance(base, sp.exp) else base).xreplace(
+        {sp.Abs(wave): height}
+    )
+    if not all(p.exp.is_even for p in inner.atoms(sp.Pow) if p.base == wave):
+        return None
+    inner = inner.replace(lambda e: e.is_Pow and e.base == wave, lambda e: height**e.exp)
+    floor, term = inner.as_independent(height, as_Add=True)
+    depth, monomial = sp.factor_terms(term).as_independent(height, as_Add=False)
+    symbol, degree = monomial.as_base_exp()
+    if inner.has(wave) or symbol != height or degree.has(x) or local.sign(depth) <= 0:
+        return None
+    if not case.has_sign(degree, POSITIVE):
+        return None
+    if isinstance(base, sp.exp):
+        level, ratio = sp.exp(-floor), 1 + depth
+        mean = ratio ** (-1 / degree)
+    elif local.sign(floor) > 0 and case.has_sign(-power, POSITIVE):
+        level, ratio = floor**power, 1 + depth / floor
+        width = ratio ** (-1 / degree)
+        mean = (width * sp.log(1 + ratio), width, ratio**power)[case.sign(-power * degree - 1)]
+    else:
+        return None
+    rest = level * product([pair for pair in pairs if pair not in waving])
+    # The other factors must change by no more than a bounded ratio within a period.
+    steady = (*factors(rest), (ratio, sp.S.One))
+    if not all(local.is_bounded((p * sp.log(b)).diff(x)) for b, p in steady):
+        return None
+    text = "The kernel peaks at each zero of {0}. Its mean over one period is of the order of {1}."
+    return _through(
+        examine(rest * mean, approach, domain, case), step("spikes", text, wave, rest * mean)
+    )
 
 
 def _by_bounded_waves(

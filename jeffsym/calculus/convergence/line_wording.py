@@ -8,7 +8,7 @@ import sympy as sp
 from jeffsym.calculus.asymptotics.local import Approach
 from jeffsym.calculus.cases import ZERO, Case, Unknown
 from jeffsym.calculus.convergence.line_point import Finding, Test
-from jeffsym.calculus.convergence.outcome import DIVERGES, Convergence, Verdict
+from jeffsym.calculus.convergence.outcome import Convergence, Verdict, diverges, partly_settled
 from jeffsym.calculus.region import Domain
 from jeffsym.steps import Step, Table, equation, step
 
@@ -57,15 +57,15 @@ def conclusion(result: Convergence, culprits: list[Approach]) -> list[Step]:
     if result.verdict is Verdict.CONDITIONAL:
         return [step("conclusion", "So the mass is finite exactly when {0}.", result.condition)]
     if result.verdict is Verdict.UNDECIDED:
-        return [
-            step("partly-settled", f"The mass is shown to be {word} when {{0}}.", condition)
-            for word, condition in zip(("finite", "infinite"), result.settled, strict=True)
-            if condition != sp.false
-        ]
+        return partly_settled(result)
+    return [diverges_at(culprits)]
+
+
+def diverges_at(culprits: list[Approach]) -> Step:
     places = " and ".join(f"as {_place(place, 2 * k)}" for k, place in enumerate(culprits))
     values = (value for place in culprits for value in (place.x, place.point))
     where = places or "at one of these places, whatever the constants"
-    return [step("diverges", f"{DIVERGES} {where}.", *values)]
+    return diverges(where, *values)
 
 
 def describe(approach: Approach, leaves: Leaves, finite: sp.Basic | None) -> list[Step]:
@@ -116,7 +116,12 @@ def _row(case: Case, found: Finding | Unknown) -> tuple[object, ...]:
     if isinstance(found, Unknown):
         return case.condition(), "", "", "not settled"
     order = found.order if found.log_order is None else sp.exp(found.log_order)
-    return case.condition(), "" if order is None else order, _TESTS[found.test], _word(found.finite)
+    return (
+        case.plain_condition(),
+        "" if order is None else order,
+        _TESTS[found.test],
+        _word(found.finite),
+    )
 
 
 def _behavior(approach: Approach, found: Finding, ending: str, *values: object) -> list[Step]:
@@ -144,9 +149,9 @@ def argument(approach: Approach, found: Finding | Unknown) -> list[Step]:
         *reasons, constant = _behavior(approach, found, f", {mass}")
         return [*reasons, replace(constant, rule="bounded")]
     if found.test is Test.POWER:
-        side = "<" if found.finite == approach.is_infinite else ">"
+        side = "below" if found.finite == approach.is_infinite else "above"
         verdict = "integrable" if found.finite else "too large to be integrable"
-        text = f", which is {verdict} there since {{3}} {side} −1."
+        text = f", which is {verdict} there since the power {{3}} is {side} −1."
         return _behavior(approach, found, text, found.power)
     if found.test is Test.BEYOND_POWERS:
         trend = "vanishes" if found.finite else "grows"

@@ -5,7 +5,7 @@ lower bound is, at an end; and finite if that of an upper bound is, everywhere.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from itertools import product as choices
 
@@ -14,7 +14,8 @@ import sympy as sp
 from jeffsym.calculus.asymptotics.local import Approach, Local
 from jeffsym.calculus.cases import POSITIVE, Case, Unknown, range_of
 from jeffsym.calculus.convergence import converges
-from jeffsym.calculus.convergence.line_point import examine, factors, product, renamed
+from jeffsym.calculus.convergence.factors import factors, product
+from jeffsym.calculus.convergence.line_point import at_least, examine, renamed
 from jeffsym.calculus.convergence.line_wording import argument, at
 from jeffsym.calculus.convergence.named_envelope import Envelope
 from jeffsym.calculus.convergence.named_floor import floors
@@ -84,12 +85,7 @@ class Named:
             if rows:
                 text = "The integrals that may be negative are of a smaller order."
                 steps.append(step("named-bound", text, substeps=[_enclosures(rows)]))
-            least = step(
-                "comparison",
-                "So the kernel is at least a constant times {0}.",
-                self.weight * floor**self.power,
-            )
-            return [*steps, *argument(approach, replace(found, argument=(least, *found.argument)))]
+            return [*steps, *argument(approach, at_least(found, self.weight * floor**self.power))]
         return None
 
     def _floors(
@@ -101,14 +97,14 @@ class Named:
             text = "the closed terms {2} are positive. Nonnegative integrals only add to them."
             yield self.closed, at(local.approach, "named-floor", text, self.closed)
         for factor, total in helping:
-            for floor in floors(total, local.approach, self.case):
+            for floor in floors(total, local):
                 order = sp.Abs(factor) * floor.order
                 if sign >= 0 or not local.is_bounded(order / self.closed):
                     text = (
                         "put {2} in {3}. Its integrand keeps one sign, and is of the order of {4} "
                         "for a range of values, so by Fatou's lemma its size is at least that."
                     )
-                    values = (equation(floor.y, floor.value), total, floor.order)
+                    values = (equation(total.limits[0][0], floor.shown), total, floor.order)
                     yield order, at(local.approach, "fatou", text, *values)
 
     def convergence(self) -> list[Step] | None:
@@ -132,7 +128,8 @@ class Named:
         pieces = [f"{{{2 * k}}} for {{{2 * k + 1}}}" for k in range(len(bounds))]
         values = [value for piece, each in bounds.items() for value in (sp.Add(*each), piece)]
         subject = "The integral is" if len(self.terms) == 1 else "The integrals are"
-        text = f"{subject} at most a constant times {'; '.join(pieces)}. With these bounds the mass is finite."
+        text = f"{subject} at most a constant times {'; '.join(pieces)}. "
+        text += "With these bounds the mass is finite."
         return [*steps, step("named-bound", text, *values, substeps=[_enclosures(rows)])]
 
     def _bounds(

@@ -12,7 +12,7 @@ import sympy as sp
 from jeffsym.calculus.asymptotics.local import Approach, Local
 from jeffsym.calculus.cases import POSITIVE, Case, Split, Unknown
 from jeffsym.calculus.convergence import converges
-from jeffsym.calculus.convergence.line_point import Powers, factors, product
+from jeffsym.calculus.convergence.factors import Powers, factors, product
 from jeffsym.calculus.convergence.named_ways import U, Ways, with_exp
 from jeffsym.calculus.region import REAL, Region
 from jeffsym.calculus.roots.finder import Finder

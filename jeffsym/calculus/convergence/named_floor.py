@@ -6,82 +6,120 @@ A sum is the integral of a step function, whose steps start at y + Î´ for some Î
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from jeffsym.calculus.asymptotics.local import Approach, Local
-from jeffsym.calculus.cases import Case, Hidden, Split, Unknown, range_of
+from jeffsym.calculus.asymptotics.local import Local
+from jeffsym.calculus.cases import Hidden, Split, Unknown, range_of
 from jeffsym.calculus.inequalities import multiplied_out
 from jeffsym.calculus.region import UNIT, Domain, Region
 from jeffsym.timing import checkpoint
 
-_CENTERS = (sp.Rational(7, 10), sp.Rational(-7, 10), sp.Rational(19, 10), sp.Rational(3, 10))
-_WIDTH = sp.Rational(1, 10**6)
+WIDTH = sp.Rational(1, 10**6)
+_CENTERS = tuple(sp.Rational(tenths, 10) for tenths in (7, -7, 19, 3, -3, -19))
 _MOST_SUBSTITUTIONS = 14
+_DEPTHS = (2, 4)
+"""Most windows fail, and deeper expansions make them fail slowly."""
 
 
 @dataclass(frozen=True)
-class Floor:
-    order: sp.Expr
-    y: sp.Symbol
+class Window:
+    """A part of an integral's range, y = `value` over `region`, and the order of its mass."""
+
     value: sp.Expr
-    """What was put for y, in terms of z."""
+    region: Region
+    order: sp.Expr
+    shown: sp.Expr
+    """The value, for people to read."""
 
 
-def floors(total: sp.Sum | sp.Integral, approach: Approach, case: Case) -> Iterator[Floor]:
+def floors(total: sp.Sum | sp.Integral, local: Local) -> Iterator[Window]:
     """Lower bounds for |total|, whose integrand the caller knows to keep one sign."""
     (y, domain), *others = range_of(total).items()
-    taken = {symbol.name for symbol in total.atoms(sp.Symbol)}
-    z = Hidden(min({"z", "v", "w"} - taken, default="z_1"), real=True)
     seen = set()
-    for value in () if others else _substitutions(total.function, y, domain, approach.x, z):
-        for trial, region in _trials(value, z, domain):
+    for kind in () if others else windows(total.function, y, domain, local):
+        if (window := next(kind, None)) and window.order not in seen:
+            seen.add(window.order)
+            yield window
+
+
+def windows(
+    integrand: sp.Expr, y: sp.Symbol, domain: Domain, local: Local
+) -> Iterator[Iterator[Window]]:
+    """For each substitution, the disjoint windows on which the integrand has a known order."""
+    taken = {symbol.name for symbol in integrand.atoms(sp.Symbol)}
+    z = sp.Symbol(min({"z", "v", "w"} - taken, default="z_1"), real=True)
+
+    def of_one_kind(value: sp.Expr) -> Iterator[Window]:
+        for trial, scale, region in _trials(value, z, domain):
             checkpoint()
-            local = Local(approach, case.within(region))
-            order = _order(total.function, y, trial, trial.diff(z), domain, local)
-            if order is not None and not order.has(Hidden):
-                if order not in seen:
-                    seen.add(order)
-                    shown = value.xreplace({z: sp.Symbol(z.name)}) if region else trial
-                    yield Floor(order, y, shown)
-                break
+            if _lies_inside(trial, scale, domain, local, region):
+                mass = integrand.xreplace({y: trial}) * scale
+                if (order := order_within(mass, local, region)) is not None:
+                    yield Window(trial, region, order, value if region else trial)
+
+    return map(of_one_kind, _substitutions(integrand, y, domain, local.approach.x, z))
 
 
-def _trials(value: sp.Expr, z: sp.Symbol, domain: Domain) -> Iterator[tuple[sp.Expr, Region]]:
-    """The substitution on a few short intervals of z. For a sum, y = z means single terms."""
+def _trials(
+    value: sp.Expr, z: sp.Symbol, domain: Domain
+) -> Iterator[tuple[sp.Expr, sp.Expr, Region]]:
+    """The substitution and its slope on short intervals of z. In a sum, y = z is single terms."""
     low, high, centers = domain.low, domain.high, list(_CENTERS)
     if value == z and domain.integer:
-        yield from (((low if low != -sp.oo else sp.S.Zero) + k, Region()) for k in range(3))
+        first = low if low != -sp.oo else sp.S.Zero
+        yield from ((first + k, sp.S.One, Region()) for k in range(3))
         return
     if value == z:
         inside = (low + 1, high - 1, (2 * low + high) / 3)
         centers += [center for center in inside if center.is_number and center.is_finite]
-    rounding = (
-        {Hidden("delta", real=True): replace(UNIT, closed=(True, True))} if domain.integer else {}
-    )
-    for center in centers:
-        yield sp.Add(value, *rounding), Region(rounding) + {z: Domain(center, center + _WIDTH)}
+    for center in dict.fromkeys(centers):
+        own = Hidden(z.name, real=True, positive=bool(center > 0) or None)
+        region = Region({own: Domain(center, center + WIDTH)})
+        trial = value.xreplace({z: own})
+        slope = trial.diff(own)
+        if domain.integer:
+            rounding = Hidden("delta", real=True)
+            trial, region = (
+                trial + rounding,
+                region + {rounding: replace(UNIT, closed=(True, True))},
+            )
+        yield trial, slope, region
 
 
-def _order(
-    integrand: sp.Expr, y: sp.Symbol, value: sp.Expr, scale: sp.Expr, domain: Domain, local: Local
-) -> sp.Expr | None:
-    gaps = [gap for gap in (value - domain.low, domain.high - value) if not gap.has(sp.oo)]
+@contextmanager
+def _unless_open() -> Iterator[None]:
+    """Give up on what depends on a hidden quantity. A split on a constant goes on."""
     try:
-        if any(local.sign(gap) < (0 if domain.integer else 1) for gap in gaps):
-            return None
-        # A sum is like an integral only if its steps become narrow.
-        if domain.integer and scale != 0 and local.is_bounded(scale):
-            return None
-        order = local.order(integrand.xreplace({y: value}) * (scale or 1))
+        yield
     except Split as split:
         if not split.expr.has(Hidden):
             raise
-        return None
     except Unknown:
-        return None
-    return order and order.written(local.approach.t)
+        pass
+
+
+def _lies_inside(
+    value: sp.Expr, scale: sp.Expr, domain: Domain, local: Local, region: Region
+) -> bool:
+    local = Local(local.approach, local.case.within(region))
+    gaps = [gap for gap in (value - domain.low, domain.high - value) if not gap.has(sp.oo)]
+    with _unless_open():
+        if all(local.sign(gap) >= (0 if domain.integer else 1) for gap in gaps):
+            # A sum is like an integral only if its steps become narrow.
+            return not (domain.integer and region and local.is_bounded(scale))
+    return False
+
+
+def order_within(expr: sp.Expr, local: Local, region: Region) -> sp.Expr | None:
+    """The order of `expr`, if it is not zero and is the same all over `region`."""
+    with _unless_open():
+        order = Local(local.approach, local.case.within(region), _DEPTHS).order(expr)
+        if order and order.free_symbols.isdisjoint(region):
+            return order.written(local.approach.t)
+    return None
 
 
 def _substitutions(
@@ -101,7 +139,11 @@ def _substitutions(
 def _fixing(node: sp.Expr, y: sp.Symbol, z: sp.Symbol) -> list[sp.Expr]:
     coefficient, part = node.as_independent(y, as_Add=False)
     base, power = part.as_base_exp()
+    if base == y and power != 1 and not power.has(y) and coefficient != 1 and not power.is_Integer:
+        return [(z / sp.Abs(coefficient)) ** (1 / power)]
     if power.has(y) and not base.has(y):
+        if power.is_Pow and power.base == y:
+            return _fixing(power * sp.log(base), y, z)
         node = power * sp.log(base) + sp.log(sp.Abs(coefficient))
     elif node.is_Pow and base == y:
         node = power * sp.log(y)

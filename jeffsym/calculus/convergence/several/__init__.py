@@ -7,11 +7,13 @@ and then claims only what that side allows.
 
 import sympy as sp
 
-from jeffsym.calculus.cases import Case, Unknown, explore, whole
+from jeffsym.calculus.cases import POSITIVE, Case, Unknown, each_case, whole
+from jeffsym.calculus.conditions import simplified_in
 from jeffsym.calculus.convergence.outcome import Convergence
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem
 from jeffsym.calculus.convergence.several.search import Search
 from jeffsym.calculus.region import Domain, Region
+from jeffsym.errors import OutOfTimeError
 from jeffsym.steps import Step, step
 
 
@@ -21,15 +23,38 @@ def converges_jointly(kernel: sp.Expr, over: Region, given: Region) -> Convergen
 
     def in_case(case: Case) -> Outcome:
         inside = Region((x, _interior(domain, case)) for x, domain in over.items())
-        return Search().settle(Problem(case.reduce(kernel), inside, case))
+        widths = (d.high - d.low for d in inside.values() if d.bounded and not d.discrete)
+        if any(w.free_symbols.isdisjoint(over) and not case.has_sign(w, POSITIVE) for w in widths):
+            return Outcome.exactly(sp.true, step("zero", "The region is empty here."))
+        found = Search().settle(Problem(case.reduce(kernel), inside, case))
+        if case.facts and found.sufficient == found.necessary:
+            return Outcome.exactly(simplified_in(found.sufficient, case), *found.steps)
+        return found
 
-    cases = [(case, _outcome(found)) for case, found in explore(in_case, whole(given))]
-    steps = cases[0][1].steps if len(cases) == 1 else [_told(*pair) for pair in cases]
+    cases: list[tuple[Case, Outcome]] = []
+    try:
+        for case, found in each_case(in_case, whole(given)):
+            cases.append((case, _outcome(found)))
+        return _concluded(cases, given)
+    except OutOfTimeError as error:
+        return Convergence.out_of_time(error, _steps(cases))
+
+
+def _concluded(cases: list[tuple[Case, Outcome]], given: Region) -> Convergence:
     finite = sp.Or(*(sp.And(case.condition(), found.sufficient) for case, found in cases))
     if all(found.sufficient == found.necessary for _, found in cases):
-        return Convergence.when(finite, given, steps)
+        return Convergence.when(finite, given, _steps(cases))
     infinite = sp.Or(*(sp.And(case.condition(), ~found.necessary) for case, found in cases))
-    return Convergence.between(finite, infinite, given, steps)
+    return Convergence.between(finite, infinite, given, _steps(cases))
+
+
+def _steps(cases: list[tuple[Case, Outcome]]) -> tuple[Step, ...]:
+    if len(cases) == 1 and not cases[0][0].facts:
+        return cases[0][1].steps
+    # One case is argued in the open: the first that has a threshold of its own, if any has.
+    rank = {sp.false: 1, sp.true: 2}
+    chief = min(cases, key=lambda pair: rank.get(pair[1].sufficient, 0), default=None)
+    return tuple(each for pair in cases for each in _told(*pair, argued=pair is chief))
 
 
 def _interior(domain: Domain, case: Case) -> Domain:
@@ -40,16 +65,19 @@ def _interior(domain: Domain, case: Case) -> Domain:
 
 
 def _outcome(found: Outcome | Unknown) -> Outcome:
-    return (
-        Outcome(steps=(step("not-settled", *found.args),)) if isinstance(found, Unknown) else found
-    )
+    return Outcome(steps=(step("unsettled", *found.args),)) if isinstance(found, Unknown) else found
 
 
-def _told(case: Case, found: Outcome) -> Step:
+def _told(case: Case, found: Outcome, argued: bool) -> list[Step]:
     if found.sufficient != found.necessary:
-        text = "When {0}, the mass is not settled."
+        text = "the mass is not settled."
     elif found.sufficient in (sp.true, sp.false):
-        text = f"When {{0}}, the mass is {'finite' if found.sufficient else 'infinite'}."
+        text = f"the mass is {'finite' if found.sufficient else 'infinite'}."
     else:
-        text = "When {0}, the mass is finite if and only if {1}."
-    return step("case", text, case.condition(), found.sufficient, substeps=found.steps)
+        text = "the mass is finite exactly when {1}."
+    values = case.plain_condition(), found.sufficient
+    if not argued:
+        return [step("case", f"When {{0}}, {text}", *values, substeps=found.steps)]
+    argument = [each for each in found.steps if each.rule not in ("conclusion", "diverges")]
+    opening = step("case", "Suppose that {0}.", values[0])
+    return [opening, *argument, step("case", f"So when {{0}}, {text}", *values)]

@@ -4,12 +4,22 @@ from collections.abc import Iterator
 
 import sympy as sp
 
+from jeffsym.calculus.convergence.line_point import renamed
+from jeffsym.calculus.convergence.several.forms import NOT_SMOOTH, coefficients
 from jeffsym.calculus.convergence.several.newton import is_bounded
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle, shown
-from jeffsym.calculus.convergence.several.product import spread
+from jeffsym.calculus.convergence.several.product import Terms, spread, summed
 from jeffsym.calculus.functions import Phi
-from jeffsym.calculus.region import POSITIVE
+from jeffsym.calculus.region import POSITIVE, UNIT, Domain, Region
 from jeffsym.calculus.rows import Gram, is_row_sum
+from jeffsym.calculus.same_sign import range_bounds
+from jeffsym.steps import equation, step
+
+_RANGES = {
+    **dict.fromkeys((sp.sin, sp.cos, sp.tanh, sp.erf, sp.sign), Domain(-sp.S.One, sp.S.One)),
+    sp.atan: Domain(-sp.pi / 2, sp.pi / 2),
+    Phi: UNIT,
+}
 
 
 def by_bounded_factors(problem: Problem, settle: Settle) -> Iterator[Outcome]:
@@ -27,8 +37,9 @@ def by_bounded_factors(problem: Problem, settle: Settle) -> Iterator[Outcome]:
         told = shown(larger, "comparison", text, sp.Mul(*dropped) / bound)
         return settle(larger).of_a_larger_kernel().after(told)
 
-    capped = [factor for factor in factors if bounded(factor)]
-    if level := [factor for factor in capped if bounded(1 / factor)]:
+    level = [factor for factor in factors if _has_a_level_base(factor, problem)]
+    capped = [] if level else [factor for factor in factors if bounded(factor)]
+    if level := level or [factor for factor in capped if bounded(1 / factor)]:
         text = "The factor {0} lies between two positive constants. So the mass is like that of"
         same = without(level)
         yield settle(same).after(shown(same, "equivalence", text, sp.Mul(*level)))
@@ -54,6 +65,90 @@ def by_bounded_factors(problem: Problem, settle: Settle) -> Iterator[Outcome]:
             if not plain and own not in groups and bounded(sp.Mul(*own) / bound):
                 yield compared(own, bound)
                 break
+
+
+def _has_a_level_base(factor: sp.Expr, problem: Problem) -> bool:
+    """It stays away from 0 and ∞ whatever values its bounded functions take."""
+    base, power = (factor, sp.S.One) if isinstance(factor, sp.exp) else factor.as_base_exp()
+    heights = {f: sp.Dummy() for f in base.atoms(*_RANGES)}
+    base = base.xreplace(heights)
+    if not heights or problem.varies(power) or not base.free_symbols <= set(heights.values()):
+        return False
+    low, high = range_bounds(base, Region((h, _RANGES[type(f)]) for f, h in heights.items()))
+    return bool(low > 0 and high < sp.oo)
+
+
+def by_least_exponent(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """A factor f^ν with f ≤ 1 is largest at the least ν, as for Student's degrees of freedom."""
+    product = problem.product
+    for x, domain in problem.over.items():
+        if not (domain.low.is_number and domain.low.is_positive):
+            continue
+        powers, terms = dict(product.powers), Terms()
+        for base, power in product.powers.items():
+            line = (
+                coefficients(power, x, 1)
+                if len(base.free_symbols & problem.variables) > 1
+                else None
+            )
+            if (
+                line
+                and len(line) == 2
+                and problem.weak_sign(line[1] * (base - 1)) < 0 < problem.weak_sign(base)
+            ):
+                powers[base] = line[0] + line[1] * domain.low
+        for part, coefficient in product.terms.items():
+            slope = part / x
+            if x in part.args and slope.has(sp.log) and problem.weak_sign(coefficient * slope) < 0:
+                part, coefficient = slope, coefficient * domain.low
+            terms[part] = terms.get(part, sp.S.Zero) + coefficient
+        if (powers, terms) != (product.powers, product.terms):
+            larger = problem.with_kernel(problem.rebuilt(powers, terms))
+            text = "Factors below 1 have powers that grow with {0}. As {1}, the kernel is at most"
+            least = equation(x, domain.low, relation="≥")
+            yield (
+                settle(larger)
+                .of_a_larger_kernel()
+                .after(shown(larger, "comparison", text, x, least))
+            )
+
+
+def by_tangent(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """(1 - z)^p is at most exp(-pz), which keeps the decay where p grows and z shrinks."""
+    product = problem.product
+    small = {
+        base: power
+        for base, power in product.powers.items()
+        if base.is_Add and problem.varies(power) and problem.varies(base) and 1 in base.args
+        if problem.weak_sign(base - 1) < 0 < min(map(problem.weak_sign, (base, power)))
+    }
+    if small:
+        exponent = sp.Add(*(power * (base - 1) for base, power in small.items()))
+        powers = {base: power for base, power in product.powers.items() if base not in small}
+        terms = spread(summed(product.terms) + exponent, problem.variables)
+        larger = problem.with_kernel(problem.rebuilt(powers, terms))
+        text = "A power of 1 − z is at most that power of exp(−z), so the kernel is at most"
+        yield settle(larger).of_a_larger_kernel().after(shown(larger, "comparison", text))
+
+
+def by_integral_test(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """A sum is like an integral if the kernel's logarithm has a bounded slope."""
+    tails = {
+        n: Domain(domain.low, sp.oo)
+        for n, domain in problem.over.items()
+        if domain.integer and domain.low.is_Integer and domain.high == sp.oo and n in problem.leaves
+    }
+    if not tails or problem.kernel.has(*NOT_SMOOTH, sp.Sum, sp.Integral, Gram):
+        return
+    names = {n: renamed(n, domain) for n, domain in tails.items()}
+    over = Region((names.get(x, x), tails.get(x, d)) for x, d in problem.over.items())
+    smooth = problem.with_kernel(problem.kernel.xreplace(names), over)
+    powers, exponent = smooth.product.powers, summed(smooth.product.terms)
+    logarithms = [exponent, *(power * sp.log(base) for base, power in powers.items())]
+    slopes = (logarithm.diff(x) for logarithm in logarithms for x in names.values())
+    if all(s == 0 or is_bounded(smooth.with_kernel(s)) for s in slopes):
+        text = "A step in {0} changes the kernel by a bounded ratio, so the integral test applies."
+        yield settle(smooth).after(step("integral-test", text, tuple(tails)))
 
 
 def _factors(problem: Problem) -> list[sp.Expr]:

@@ -7,9 +7,10 @@ import sympy as sp
 from jeffsym.calculus.cases import Case
 from jeffsym.calculus.convergence.several.product import separated, spread, summed, varies
 from jeffsym.calculus.region import Region
+from jeffsym.calculus.roots.finder import KINKS
 from jeffsym.calculus.tidy import tidy
 
-KINKS = (sp.Abs, sp.Max, sp.Min, sp.Piecewise, sp.sign, sp.Heaviside, sp.floor, sp.ceiling)
+NOT_SMOOTH = (*KINKS, sp.floor, sp.ceiling)
 
 
 def over_one_denominator(expr: sp.Expr, region: Region, variables: Set[sp.Symbol]) -> sp.Expr:
@@ -72,7 +73,7 @@ def as_squares(
             later = as_squares(rest, variables[position + 1 :], sign_of, case)
             rest = rest if later is None else later
             if sign_of(rest) == sign:
-                return square + rest
+                return square + (rest if rest.is_polynomial() or later else sp.factor(rest))
     return None
 
 
@@ -110,3 +111,28 @@ def as_monomial(expr: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
         if len(parts) == len(sp.Mul.make_args(moving)):
             return constant * sp.Mul(*(a for a, _ in parts)), sp.Add(*(k for _, k in parts))
     return None
+
+
+def degree(expr: sp.Basic, weights: dict[sp.Symbol, sp.Expr], zeros: list[sp.Expr]) -> sp.Expr:
+    """The degree of `expr`, for these of its symbols, if the forms added to `zeros` vanish."""
+    if not varies(expr, weights.keys()):
+        return sp.S.Zero
+    if expr.is_Symbol:
+        return weights[expr]
+    if isinstance(expr, sp.Integral):
+        own = {x: sp.Dummy() for x, *ends in expr.limits if set(ends) <= {0, sp.oo, -sp.oo}}
+        zeros += [degree(end, weights, zeros) for _, *ends in expr.limits for end in ends]
+        return degree(expr.function, weights | own, zeros) + sp.Add(*own.values())
+    if isinstance(expr, sp.Sum):
+        zeros += [degree(end, weights, zeros) for _, *ends in expr.limits for end in ends]
+        return degree(expr.function, weights, zeros)
+    degrees = [degree(argument, weights, zeros) for argument in expr.args]
+    if expr.is_Mul:
+        return sp.Add(*degrees)
+    if expr.is_Pow and expr.exp.is_Rational:
+        return degrees[0] * expr.exp
+    if expr.is_Add or isinstance(expr, sp.Abs | sp.Max | sp.Min):
+        zeros += [each - degrees[0] for each in degrees[1:]]
+        return degrees[0]
+    zeros += degrees
+    return sp.S.Zero

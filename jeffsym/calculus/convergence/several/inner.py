@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
+from jeffsym.calculus.cases import Case
+from jeffsym.calculus.convergence.outcome import diverges
 from jeffsym.calculus.convergence.several.data import whole_batch
 from jeffsym.calculus.convergence.several.forms import (
     as_binomial,
@@ -20,6 +22,7 @@ from jeffsym.calculus.convergence.several.forms import (
 from jeffsym.calculus.convergence.several.positivity import positive_almost_everywhere
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle, shown
 from jeffsym.calculus.convergence.several.product import Product, Terms, spread, summed, varies
+from jeffsym.calculus.convergence.several.refutation import by_slice
 from jeffsym.calculus.convergence.several.substitution import from_positive
 from jeffsym.calculus.region import POSITIVE, REAL
 from jeffsym.calculus.rows import ROW, is_row_sum
@@ -70,15 +73,16 @@ def _integrated(
     opening = f"The integral over {{0}} is {master.name} integral"
     if condition != sp.true and (problem.may_vanish or not problem.is_somewhere_nonzero()):
         return Outcome()
-    case = problem.case
+    case: Case | None = problem.case
     for fact in sp.And.make_args(condition) if condition not in (sp.true, sp.false) else ():
         if isinstance(fact, sp.Gt | sp.Lt):
             case = case and case.assuming(fact.gts - fact.lts, frozenset({1}))
     if condition == sp.false or case is None:
+        if (sliced := by_slice(problem, x)).necessary == sp.false:
+            return sliced
         text = opening + ", which needs {1}. That fails on a set of positive measure in {2}."
-        return Outcome.exactly(
-            sp.false, step("divergent-slices", text, x, at_risk, rest.over.symbols)
-        )
+        told = step("divergent-slices", text, x, at_risk, rest.over.symbols)
+        return Outcome.exactly(sp.false, told, diverges("in {0}", x))
     moments = (_typical_size(own, master, rest) ** power for own, power in cut.polynomials)
     kernel = Problem(cut.outside * master.value * sp.Mul(*moments), rest.over, case)
     rest = kernel.with_kernel(_gathered(kernel))
@@ -241,7 +245,7 @@ def _gamma_or_beta(problem: Problem, x: sp.Symbol) -> tuple[Slice, Master] | Non
         master = _beta(shape, as_binomial(base, x), -exponent, problem)
     else:
         return None
-    return master and (cut, master)
+    return (cut, master) if master else None
 
 
 def _on_positive_axis(problem: Problem, x: sp.Symbol) -> tuple[Problem, sp.Symbol]:

@@ -4,16 +4,13 @@ import sympy as sp
 
 from jeffsym.calculus.balls import enclose
 from jeffsym.calculus.cases import RELATIONS, Unknown
-from jeffsym.calculus.convergence.several.forms import coefficients
 from jeffsym.calculus.convergence.several.problem import Problem
 from jeffsym.calculus.convergence.several.product import separated
-from jeffsym.calculus.region import Point, Region
-from jeffsym.calculus.roots import sign_pattern
-
-Condition = sp.Basic
+from jeffsym.calculus.region import Point
+from jeffsym.calculus.roots.finder import Finder
 
 
-def positive_almost_everywhere(expr: sp.Expr, problem: Problem) -> Condition:
+def positive_almost_everywhere(expr: sp.Expr, problem: Problem) -> sp.Basic:
     """The exact condition on the constants. Raises `Unknown` if it is not found."""
     signs = problem.signs(expr)
     if signs == {1} or 1 not in signs:
@@ -30,23 +27,19 @@ def positive_almost_everywhere(expr: sp.Expr, problem: Problem) -> Condition:
         return positive_almost_everywhere(sign * constant, problem)
     if _is_somewhere_negative(expr, problem):
         return sp.false
-    if len(expr.free_symbols) == 1:
-        (x,) = expr.free_symbols
-        if not problem.over[x].free_symbols and not problem.over[x].discrete:
-            pattern = sign_pattern(expr, x, problem.over[x], Region())
-            if pattern is not None:
-                return sp.S(all(sign > 0 for _, _, sign in pattern))
-    top, bottom = sp.together(expr).as_numer_denom()
-    symbols = top.free_symbols & problem.variables
-    if len(symbols) == 1 and problem.signs(bottom) in ({1}, {-1}):
-        (x,) = symbols
-        line, domain = coefficients(top * problem.weak_sign(bottom), x, 1), problem.over[x]
-        if line and not domain.discrete and not domain.free_symbols:
-            # A line is positive inside a range if it is at neither end negative, nor zero at both.
-            ends = [line[0] + line[1] * end for end in (domain.low, domain.high) if end.is_finite]
-            ends += [line[1] * sp.sign(end) for end in (domain.low, domain.high) if end.is_infinite]
-            ends += [] if domain.low.is_finite or domain.high.is_finite else [line[0]]
-            return sp.And(*(end >= 0 for end in ends), sp.Add(*ends) > 0)
+    factors = [
+        f for f in sp.Mul.make_args(sp.factor_terms(sp.together(expr))) if problem.signs(f) != {1}
+    ]
+    symbols = problem.variables & sp.Tuple(*factors).free_symbols
+    if len(symbols) == 1:
+        (x,), rest = symbols, sp.Mul(*factors)
+        domain, finder = problem.over[x], Finder(x, problem.case)
+        if not domain.discrete and domain.free_symbols.isdisjoint(problem.variables):
+            ends = domain.low, domain.high
+            pieces = list(
+                finder.pieces(finder.zeros(rest, *ends) + finder.singular(rest, *ends), *ends)
+            )
+            return sp.S(all(finder.local(low, 1).sign(rest) > 0 for low, _ in pieces))
     raise Unknown("The sign of {0} could not be established.", expr)
 
 
@@ -55,7 +48,7 @@ def _is_somewhere_negative(expr: sp.Expr, problem: Problem) -> bool:
     return sp.true in (near(negative, at, problem.variables) for at in problem.fixed_points())
 
 
-def near(condition: Condition, point: Point, variables: frozenset[sp.Symbol]) -> Condition:
+def near(condition: sp.Basic, point: Point, variables: frozenset[sp.Symbol]) -> sp.Basic:
     """`condition` with each relation settled that has one truth value all around `point`."""
     settled = {}
     for relation in condition.atoms(sp.Rel):

@@ -12,7 +12,7 @@ from jeffsym.calculus.balls import enclose
 from jeffsym.calculus.cases import ANY, Case, Signs
 from jeffsym.calculus.conditions import simplify_condition
 from jeffsym.calculus.convergence.several.data import whole_batch
-from jeffsym.calculus.convergence.several.forms import KINKS
+from jeffsym.calculus.convergence.several.forms import NOT_SMOOTH
 from jeffsym.calculus.convergence.several.product import Product, gathered, varies
 from jeffsym.calculus.region import Domain, Point, Region, declare
 from jeffsym.calculus.rows import ROW, Gram, is_row_sum
@@ -131,6 +131,8 @@ class Problem:
                 return signs if all(0 in own for own in terms) else signs - {0}
         if isinstance(expr, Gram):
             return frozenset({0, 1})
+        if isinstance(expr, sp.log):
+            return self.signs(expr.args[0] - 1)
         if expr.is_Pow and expr.exp.is_Integer:
             return frozenset(
                 s ** abs(expr.exp.p) for s in self.signs(expr.base) if s or expr.exp > 0
@@ -184,9 +186,13 @@ class Problem:
             return any(map(self.may_be_flat, expr.args))
         if expr.is_Pow or (is_row_sum(expr) and self.weak_sign(expr)):
             return self.may_be_flat(expr.args[0])
-        if expr.has(*KINKS) and expr.is_Add and {*map(self.weak_sign, expr.args)} in ({1}, {-1}):
+        if (
+            expr.has(*NOT_SMOOTH)
+            and expr.is_Add
+            and {*map(self.weak_sign, expr.args)} in ({1}, {-1})
+        ):
             return all(map(self.may_be_flat, expr.args))
-        return bool(expr.has(*KINKS))
+        return bool(expr.has(*NOT_SMOOTH))
 
     @cached_property
     def _doubtful(self) -> list[sp.Expr]:
@@ -198,7 +204,9 @@ class Problem:
         terms = gathered(sp.Add.make_args(base), self.variables)
         plain = all(part.free_symbols <= self.variables for part in terms)
         return (
-            plain and not base.has(*KINKS) and any(0 not in self.signs(c) for c in terms.values())
+            plain
+            and not base.has(*NOT_SMOOTH)
+            and any(0 not in self.signs(c) for c in terms.values())
         )
 
 

@@ -5,7 +5,9 @@ from itertools import product
 
 import sympy as sp
 
+from jeffsym.calculus.asymptotics.elementary import DEFINITIONS
 from jeffsym.calculus.cases import Case
+from jeffsym.calculus.convergence.factors import vanishing
 from jeffsym.timing import checkpoint
 
 Terms = dict[sp.Expr, sp.Expr]
@@ -80,24 +82,20 @@ class Product:
         elif not varies(expr, self.variables):
             self.add_exponent(power * sp.log(abs(expr)), logarithms=False)
         elif isinstance(expr, sp.beta | sp.binomial | sp.factorial):
-            for argument, sign in _gamma_arguments(expr):
-                self.multiply(sp.gamma(argument, evaluate=False), sign * power)
+            self.multiply(DEFINITIONS[type(expr)](*expr.args), power)
         else:
             _accumulate(self.powers, expr, power)
 
     def vanishes(self, case: Case) -> bool:
-        """A constant factor is zero. Special functions of constants are taken not to be."""
-        factors = (
-            (base, exponent * power)
-            for constant, power in self.constants
-            for base, exponent in (f.as_base_exp() for f in sp.Mul.make_args(constant))
-        )
+        """A constant factor is zero."""
+        return any(case.holds(vanishing(base**power, case)) for base, power in self.constants)
+
+    def has_no_value(self, case: Case) -> bool:
+        """A constant factor is infinite or undefined."""
         return any(
-            (inner := base.args[0] if isinstance(base, sp.Abs) else base).is_polynomial()
-            and not inner.has(sp.Sum, sp.Integral)
-            and case.is_zero(inner)
-            and case.sign(power) > 0
-            for base, power in factors
+            base.has(sp.nan) or case.holds(vanishing(base**-power, case))
+            for base, power in self.constants
+            if not base.is_positive
         )
 
     def add_exponent(self, expr: sp.Expr, logarithms: bool = True) -> None:
@@ -116,12 +114,3 @@ def _accumulate(table: dict[sp.Expr, sp.Expr], key: sp.Expr, amount: sp.Expr) ->
     table[key] = table.get(key, sp.S.Zero) + amount
     if table[key] == 0:
         del table[key]
-
-
-def _gamma_arguments(expr: sp.Expr) -> list[tuple[sp.Expr, int]]:
-    if isinstance(expr, sp.factorial):
-        return [(expr.args[0] + 1, 1)]
-    a, b = expr.args
-    if isinstance(expr, sp.beta):
-        return [(a, 1), (b, 1), (a + b, -1)]
-    return [(a + 1, 1), (b + 1, -1), (a - b + 1, -1)]

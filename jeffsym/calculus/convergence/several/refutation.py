@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import sympy as sp
 
 from jeffsym.calculus.convergence import converges
+from jeffsym.calculus.convergence.outcome import diverges
+from jeffsym.calculus.convergence.several.forms import degree
 from jeffsym.calculus.convergence.several.positivity import near
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle
 from jeffsym.calculus.convergence.several.product import varies
@@ -41,10 +43,12 @@ def by_slice(problem: Problem, x: sp.Symbol) -> Outcome:
     text = "Hold {0} fixed. The integral over {1} diverges"
     text += "." if found.infinite_when == sp.true else " when {2}, which has positive measure."
     text += " By Tonelli's theorem the whole mass is then infinite."
-    told = step(
-        "divergent-slices", text, others.symbols, x, found.infinite_when, substeps=found.steps
-    )
-    return Outcome(sp.false, sp.Not(where), (told,))
+    values = others.symbols, x, found.infinite_when
+    steps = [step("divergent-slices", text, *values, substeps=found.steps)]
+    if where == sp.true:
+        named = found.steps and found.steps[-1].rule == "diverges" and found.steps[-1].values
+        steps.append(found.steps[-1] if named else diverges("in {0}, when {1}", x, values[2]))
+    return Outcome(sp.false, sp.Not(where), tuple(steps))
 
 
 def _where(infinite: sp.Basic, problem: Problem) -> sp.Basic | None:
@@ -61,16 +65,18 @@ def _where(infinite: sp.Basic, problem: Problem) -> sp.Basic | None:
 
 def by_scale_symmetry(problem: Problem, _: Settle) -> Iterator[Outcome]:
     """A kernel that scales as a power of λ has the mass ∫ λ^d dλ times another, for some d."""
-    weights = {x: sp.Dummy() for x, domain in problem.over.items() if _is_cone(domain)}
-    weights = {x: weight for x, weight in weights.items() if x in problem.leaves}
+    weights = {x: sp.Dummy() for x, domain in problem.over.items() if not domain.discrete}
     if len(weights) < 2:
         return
     zeros: list[sp.Expr] = []
+    for x, domain in problem.over.items():
+        ends = [end for end in (domain.low, domain.high) if end not in (0, sp.oo, -sp.oo)]
+        zeros.extend([degree(end, weights, zeros) - weights.get(x, 0) for end in ends])
     for base, power in problem.product.powers.items():
-        zeros.append(_degree(power, weights, zeros))
-        degree = _degree(base, weights, zeros)
-        zeros += [degree] if problem.varies(power) else []
-    zeros.extend([_degree(part, weights, zeros) for part in problem.product.terms])
+        zeros.append(degree(power, weights, zeros))
+        own = degree(base, weights, zeros)
+        zeros += [own] if problem.varies(power) else []
+    zeros.extend([degree(part, weights, zeros) for part in problem.product.terms])
     unknowns = list(weights.values())
     others = sorted(
         set().union(*(z.free_symbols for z in zeros)) - set(unknowns), key=lambda d: d.dummy_index
@@ -81,37 +87,10 @@ def by_scale_symmetry(problem: Problem, _: Settle) -> Iterator[Outcome]:
             scale = problem.fresh(Domain(sp.S.Zero, sp.oo))
             images = tuple(x * scale**w for x, w in zip(weights, solution, strict=False))
             text = (
-                "Replacing {0} by {1} only multiplies the kernel by a power of {2}. Every such "
-                "power has an infinite integral, at 0 or at ∞, so the mass is infinite."
+                "Replacing {0} by {1} keeps the region, and only multiplies the kernel by a power "
+                "of {2}. Every such power has an infinite integral, at 0 or at ∞."
             )
             told = step("scale-symmetry", text, tuple(weights), images, scale)
-            yield Outcome.exactly(sp.false, told)
-
-
-def _is_cone(domain: Domain) -> bool:
-    return not domain.discrete and {domain.low, domain.high} <= {0, sp.oo, -sp.oo}
-
-
-def _degree(expr: sp.Basic, weights: dict[sp.Symbol, sp.Expr], zeros: list[sp.Expr]) -> sp.Expr:
-    """The degree of `expr` in λ, provided that the forms added to `zeros` vanish."""
-    if not varies(expr, weights.keys()):
-        return sp.S.Zero
-    if expr.is_Symbol:
-        return weights[expr]
-    if isinstance(expr, sp.Integral):
-        own = {x: sp.Dummy() for x, *ends in expr.limits if _is_cone(Domain(*ends))}
-        zeros += [_degree(end, weights, zeros) for _, *ends in expr.limits for end in ends]
-        return _degree(expr.function, weights | own, zeros) + sp.Add(*own.values())
-    if isinstance(expr, sp.Sum):
-        zeros += [_degree(end, weights, zeros) for _, *ends in expr.limits for end in ends]
-        return _degree(expr.function, weights, zeros)
-    degrees = [_degree(argument, weights, zeros) for argument in expr.args]
-    if expr.is_Mul:
-        return sp.Add(*degrees)
-    if expr.is_Pow and expr.exp.is_Rational:
-        return degrees[0] * expr.exp
-    if expr.is_Add or isinstance(expr, sp.Abs | sp.Max | sp.Min):
-        zeros += [degree - degrees[0] for degree in degrees[1:]]
-        return degrees[0]
-    zeros += degrees
-    return sp.S.Zero
+            yield Outcome.exactly(
+                sp.false, told, diverges("along {0} as {1} tends to 0 or to ∞", images, scale)
+            )

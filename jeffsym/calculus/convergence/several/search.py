@@ -1,5 +1,6 @@
 """The order in which arguments are tried: exact and cheap ones first."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -7,11 +8,13 @@ from functools import partial
 import sympy as sp
 
 from jeffsym.calculus.cases import Unknown
-from jeffsym.calculus.convergence import converges
+from jeffsym.calculus.convergence import Convergence, converges
 from jeffsym.calculus.convergence.several import (
     comparison,
+    corners,
     inner,
     multinomial,
+    profiles,
     refutation,
     splitting,
     substitution,
@@ -21,21 +24,28 @@ from jeffsym.calculus.convergence.several.determinants import with_plain_determi
 from jeffsym.calculus.convergence.several.newton import by_newton_polyhedron
 from jeffsym.calculus.convergence.several.problem import Move, Outcome, Problem
 from jeffsym.calculus.region import Region
+from jeffsym.errors import OutOfTimeError
 from jeffsym.steps import step
 from jeffsym.timing import checkpoint
 
-MOST_NODES = 12_000
+MOST_NODES = 14_000
 """The total size of the kernels that one search may look at."""
 
-FINAL: tuple[Move, ...] = (splitting.by_blocks, splitting.by_values)
+FINAL: tuple[Move, ...] = (
+    splitting.by_blocks,
+    splitting.by_values,
+    splitting.by_corners_of_the_region,
+)
 """Moves that leave nothing for the others to add."""
 
 MOVES: tuple[Move, ...] = (
     inner.by_inner_integral,
+    comparison.by_least_exponent,
     ties.by_ties,
     multinomial.by_stirling,
     by_newton_polyhedron,
     refutation.by_scale_symmetry,
+    comparison.by_tangent,
     substitution.by_standardizing,
     comparison.by_bounded_factors,
     splitting.by_resolving_kinks,
@@ -44,7 +54,11 @@ MOVES: tuple[Move, ...] = (
     substitution.by_straightening,
     substitution.by_ratio,
     substitution.by_powers,
+    substitution.by_logarithms,
+    profiles.by_profiles,
+    comparison.by_integral_test,
     splitting.by_cutting,
+    corners.by_blowing_up,
     splitting.by_writing_out,
 )
 
@@ -57,7 +71,6 @@ class Search:
         self._spent = 0
 
     def settle(self, problem: Problem, limit: float = MOST_NODES) -> Outcome:
-        checkpoint()
         key = problem.kernel, problem.over, problem.case.condition()
         if key not in self._known:
             if self._spent >= limit and len(problem.over) > 1:
@@ -75,29 +88,33 @@ class Search:
         if len(problem.over) < 2:
             found = converges(problem.kernel, problem.over, problem.case.region)
             return Outcome(found.finite_when, sp.Not(found.infinite_when), found.steps)
+        known, notes = Outcome(), Outcome().steps
+        try:
+            checkpoint()
+            for outcome in self._outcomes(problem, limit):
+                if outcome.is_open:
+                    notes = notes or outcome.steps
+                    continue
+                known = outcome if outcome.is_decided(problem.case) else _joined(known, outcome)
+                if known.is_decided(problem.case):
+                    return replace(known, necessary=known.sufficient)
+        except OutOfTimeError as error:
+            return replace(known, steps=Convergence.out_of_time(error, known.steps or notes).steps)
+        steps = known.steps or notes
+        if not steps or steps[-1].rule != "unsettled":
+            text = "No inner integral, change of variables or comparison settles the mass in {0}."
+            steps += (step("unsettled", text, problem.over.symbols),)
+        return replace(known, steps=steps)
+
+    def _outcomes(self, problem: Problem, limit: float) -> Iterator[Outcome]:
         for move in FINAL:
             for outcome in move(problem, partial(self.settle, limit=limit)):
-                return outcome
-        known, notes = Outcome(), Outcome().steps
+                yield outcome
+                return
         for move in MOVES:
             # No move may use up what the later ones need.
-            settle = partial(self.settle, limit=(self._spent + 2 * limit) / 3)
             with suppress(Unknown):
-                for outcome in move(problem, settle):
-                    if outcome.is_decided(problem.case):
-                        return replace(outcome, necessary=outcome.sufficient)
-                    if outcome.is_open:
-                        notes = notes or outcome.steps
-                        continue
-                    known = _joined(known, outcome)
-                    if known.is_decided(problem.case):
-                        return replace(known, necessary=known.sufficient)
-        closing = step(
-            "not-settled",
-            "No exact inner integral, change of variables or comparison settles the rest in {0}.",
-            problem.over.symbols,
-        )
-        return replace(known, steps=(*(known.steps or notes), closing))
+                yield from move(problem, partial(self.settle, limit=(self._spent + 2 * limit) / 3))
 
 
 def _joined(known: Outcome, new: Outcome) -> Outcome:

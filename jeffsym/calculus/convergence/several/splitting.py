@@ -1,15 +1,22 @@
 """Taking an integral apart: into factors, into terms, or into pieces of its region."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from math import comb
 
 import sympy as sp
 
-from jeffsym.calculus.convergence.several.forms import KINKS, as_binomial, over_one_denominator
+from jeffsym.calculus.cases import NEGATIVE, POSITIVE
+from jeffsym.calculus.convergence.several.forms import (
+    NOT_SMOOTH,
+    as_binomial,
+    coefficients,
+    over_one_denominator,
+)
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle, all_of, shown
 from jeffsym.calculus.convergence.several.product import Terms, spread, varies
 from jeffsym.calculus.convergence.several.substitution import on_orthant
-from jeffsym.calculus.region import REAL, Domain
+from jeffsym.calculus.region import REAL, Domain, Region
 from jeffsym.calculus.rows import Gram, is_row_sum, written_out
 from jeffsym.steps import step
 
@@ -24,14 +31,21 @@ def by_blocks(problem: Problem, settle: Settle) -> Iterator[Outcome]:
 
     def settled(block: Problem) -> Outcome:
         found = settle(block)
-        found = found.after(shown(block, "factor", "The factor in {0} is", block.over.symbols))
+        found = found.after(
+            shown(
+                block,
+                "factor",
+                "Take as the kernel the factor in {0}, which is",
+                block.over.symbols,
+            )
+        )
         others = (other for other in blocks if other is not block)
         if found.necessary == sp.true or all(other.is_somewhere_nonzero() for other in others):
             return found
         return found.of_a_larger_kernel()
 
     text = (
-        "The kernel and its region factor, so by Tonelli's theorem the mass is finite "
+        "The kernel and the region are products, so by Tonelli's theorem the mass is finite "
         "if and only if that of each factor is."
     )
     ordered = sorted(blocks, key=lambda block: (len(block.over), sp.count_ops(block.kernel)))
@@ -119,15 +133,49 @@ def by_resolving_kinks(problem: Problem, settle: Settle) -> Iterator[Outcome]:
         yield settle(smooth).after(shown(smooth, "one-branch", "Here the kernel is"))
 
 
+def by_corners_of_the_region(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """Where an end is a maximum of lines in an earlier variable, cut until it is one of them."""
+    for y, domain in problem.over.items():
+        ends = [_resolved(end, problem) for end in (domain.low, domain.high)]
+        if ends != [domain.low, domain.high]:
+            over = problem.over + {y: replace(domain, low=ends[0], high=ends[1])}
+            yield settle(problem.with_kernel(problem.kernel, over))
+            return
+        for gap in filter(None, map(_gap, sp.preorder_traversal(sp.Tuple(*ends)))):
+            x, *others = gap.free_symbols & problem.variables or [None]
+            line = None if others or x is None else coefficients(gap, x, 1)
+            if line and len(line) == 2 and line[1].is_number and not problem.over[x].discrete:
+                place, whole = -line[0] / line[1], problem.over[x]
+                gaps = (place - whole.low, whole.high - place)
+                if all(gap.has(sp.oo) or problem.signs(gap) == {1} for gap in gaps):
+                    sides = (Domain(whole.low, place), Domain(place, whole.high))
+                    yield _on_both_sides(
+                        problem, [problem.over + {x: d} for d in sides], x, place, settle
+                    )
+                    return
+
+
+def _on_both_sides(
+    problem: Problem, sides: Iterable[Region], x: sp.Symbol, place: sp.Expr, settle: Settle
+) -> Outcome:
+    text = "Cut the region along {0} = {1}. The mass must be finite on both sides."
+    return all_of(
+        settle(problem.with_kernel(problem.kernel, side)).after(
+            step("piece", "Take the piece {0}.", side)
+        )
+        for side in sides
+    ).after(step("cutting", text, x, place))
+
+
 def _resolved(expr: sp.Expr, problem: Problem) -> sp.Expr:
     def branch(kink: sp.Basic) -> sp.Basic:
         gap = _gap(kink)
-        sign = (
-            0
-            if gap is None or not gap.free_symbols <= set(problem.region)
-            else problem.weak_sign(gap)
-        )
-        if not sign or (0 in problem.signs(gap) and (gap.has(*KINKS) or not problem.varies(gap))):
+        if gap is None or not gap.free_symbols <= set(problem.region):
+            return kink
+        sign = problem.weak_sign(gap)
+        if not sign or (
+            0 in problem.signs(gap) and (gap.has(*NOT_SMOOTH) or not problem.varies(gap))
+        ):
             return kink
         if isinstance(kink, sp.Max | sp.Min):
             return kink.func(kink.args[(sign > 0) != isinstance(kink, sp.Max)], *kink.args[2:])
@@ -160,13 +208,7 @@ def by_cutting(problem: Problem, settle: Settle) -> Iterator[Outcome]:
                 later + {x: Domain(domain.low, place)},
                 later + {x: Domain(place, domain.high)},
             )
-            text = "Cut the region along {0} = {1}. The mass must be finite on both sides."
-            yield all_of(
-                settle(problem.with_kernel(problem.kernel, side)).after(
-                    step("piece", "Take the piece {0}.", side)
-                )
-                for side in sides
-            ).after(*changes, step("cutting", text, x, place))
+            yield _on_both_sides(problem, sides, x, place, settle).after(*changes)
             return
 
 
@@ -195,7 +237,7 @@ def _cut(problem: Problem, seam: sp.Expr) -> tuple[sp.Symbol, sp.Expr] | None:
             signs = problem.signs(slope), problem.signs(rest)
             if problem.over[x] == REAL and (power != 1 or signs[0] in ({1}, {-1})):
                 return x, -rest / slope if power == 1 else sp.S.Zero
-            if problem.over[x] != REAL and signs in (({1}, {-1}), ({-1}, {1})):
+            if problem.over[x] != REAL and set(signs) == {POSITIVE, NEGATIVE}:
                 return x, sp.factor(-rest / slope) ** (1 / power)
         for _, (slope, _, rest) in forms:
             for part in (slope, rest):

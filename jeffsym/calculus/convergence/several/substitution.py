@@ -28,21 +28,21 @@ def on_orthant(problem: Problem) -> tuple[Problem, list[Step]]:
             u = problem.fresh(POSITIVE, *old)
             changes.append(equation(x, value := from_positive(problem.over[x], u)))
             problem = problem.substituted(x, value, u, POSITIVE)
-    text = "Map the region onto an orthant by"
-    return problem, [step("substitution", text, show=changes)] if changes else []
+    told = step("substitution", "Map the region onto an orthant by {0}.", tuple(changes))
+    return problem, [told] if changes else []
 
 
-def _settled(
+def settled_after(
     changed: Problem, settle: Settle, why: str, *pairs: tuple[sp.Expr, sp.Expr]
 ) -> Outcome:
     put = tuple(equation(*pair) for pair in pairs)
-    text = f"To {why}, put {{0}}. With the Jacobian, the kernel becomes"
-    return settle(changed).after(shown(changed, "substitution", text, put))
+    text = f"To {why}, put {{0}}. With the Jacobian, the kernel on {{1}} is"
+    return settle(changed).after(shown(changed, "substitution", text, put, changed.over))
 
 
 def by_straightening(problem: Problem, settle: Settle) -> Iterator[Outcome]:
     """Take a sum that is linear in a real variable as the new variable."""
-    sums = [e for e in dict.fromkeys(_inner_sums(problem)) if problem.varies(e)]
+    sums = [e for e in dict.fromkeys(inner_sums(problem)) if problem.varies(e)]
     for ridge in sums:
         for x in problem.leaves:
             line = coefficients(ridge, x, 1) if problem.over[x] == REAL else None
@@ -53,14 +53,14 @@ def by_straightening(problem: Problem, settle: Settle) -> Iterator[Outcome]:
                 changed = problem.substituted(x, (u - line[0]) / line[1], u, REAL)
                 changed = _multiplied_out(changed, u)
                 if sp.count_ops(changed.kernel) < sp.count_ops(problem.kernel) + 4:
-                    yield _settled(changed, settle, "straighten a ridge", (u, ridge))
+                    yield settled_after(changed, settle, "straighten a ridge", (u, ridge))
                     return
 
 
 def by_ratio(problem: Problem, settle: Settle) -> Iterator[Outcome]:
     """Take a product of powers as the new variable, where the sums hold x only through it."""
     for x in (x for x in problem.leaves if problem.over[x] == POSITIVE):
-        terms = (term for own in _inner_sums(problem) for term in own.args if term.has(x))
+        terms = (term for own in inner_sums(problem) for term in own.args if term.has(x))
         parts = {separated(term, problem.variables)[1] for term in terms}
         monomial = as_monomial(next(iter(parts)), x) if len(parts) == 1 else None
         if not monomial or not monomial[1].is_Rational or ROW in monomial[0].free_symbols:
@@ -68,11 +68,11 @@ def by_ratio(problem: Problem, settle: Settle) -> Iterator[Outcome]:
         if problem.varies(monomial[0]) and problem.signs(monomial[0]) == {1}:
             u = problem.fresh(POSITIVE)
             changed = problem.substituted(x, (u / monomial[0]) ** (1 / monomial[1]), u, POSITIVE)
-            yield _settled(changed, settle, "straighten a ridge", (u, *parts))
+            yield settled_after(changed, settle, "straighten a ridge", (u, *parts))
             return
 
 
-def _inner_sums(problem: Problem) -> Iterator[sp.Expr]:
+def inner_sums(problem: Problem) -> Iterator[sp.Expr]:
     """The sums that stand under a power or in a function."""
     product = problem.product
     yield from (base for base in product.powers if base.is_Add)
@@ -117,7 +117,7 @@ def by_standardizing(problem: Problem, settle: Settle) -> Iterator[Outcome]:
                 changed = changed.substituted(x, value, u, POSITIVE)
                 pairs.append((u, slope))
     if pairs:
-        yield _settled(changed, settle, "make the predictors linear", *pairs)
+        yield settled_after(changed, settle, "make the predictors linear", *pairs)
 
 
 def _slope(problem: Problem, x: sp.Symbol) -> sp.Expr | None:
@@ -169,7 +169,21 @@ def by_powers(problem: Problem, settle: Settle) -> Iterator[Outcome]:
                 if sign:
                     u = problem.fresh(domain)
                     changed = problem.substituted(x, u ** (sign / power), u, domain)
-                    yield _settled(
+                    yield settled_after(
                         changed, settle, "free a sum of symbols", (u, x ** (sign * power))
                     )
                     return
+
+
+def by_logarithms(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """Take log x as the variable where it stands inside a sum."""
+    inside, changed, pairs = sp.Tuple(*inner_sums(problem)), problem, []
+    for x in problem.leaves:
+        domain = problem.over[x]
+        if inside.has(sp.log(x)) and x.is_positive and not (domain.discrete or domain.free_symbols):
+            wide = Domain(sp.log(domain.low) if domain.low != 0 else -sp.oo, sp.log(domain.high))
+            u = changed.fresh(wide)
+            changed = changed.substituted(x, sp.exp(u), u, wide)
+            pairs.append((u, sp.log(x)))
+    if pairs:
+        yield settled_after(changed, settle, "remove the logarithms", *pairs)

@@ -86,6 +86,7 @@ class Spikes:
 
     def settled(self, settle: Settle) -> Outcome:
         problem, x = self.problem, self.x
+        assert self.power is not None
         (center, weight), (width,) = self.weights.most_common(1)[0], self.shapes
         u, whole = problem.fresh(REAL), sum(self.weights.values())
         spike = (width + u**2) ** (self.power * weight)

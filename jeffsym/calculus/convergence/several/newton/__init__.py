@@ -44,14 +44,13 @@ def _on_charts(problem: Problem, atlas: list[Chart]) -> Iterator[Outcome]:
     for chart in atlas:
         gauge = Gauge(chart.scales, problem.case)
         size = gauge.size(chart.pulled_back(problem.kernel, jacobian=True))
-        orders, wording = comparable(size.high, size.tube), Wording(problem, chart, len(atlas) > 1)
+        high, tube = orders = comparable(size.high, size.tube)
+        wording, space = Wording(problem, chart, len(atlas) > 1), gauge.space
         if orders in seen and seen[orders].scales == chart.scales:
             yield Outcome.exactly(sp.true, wording.alike(seen[orders]))
         else:
             seen[orders] = chart
-            yield _by_program(*orders, gauge.space, wording) or _by_edges(
-                *orders, gauge.space, wording
-            )
+            yield _by_program(high, tube, space, wording) or _by_edges(high, tube, space, wording)
 
 
 def _has_many_terms(order: Order, space: Space) -> bool:
@@ -68,7 +67,7 @@ def _by_program(high: Order, tube: Order, space: Space, wording: Wording) -> Out
             if ray is None:
                 return Outcome.exactly(sp.true, wording.no_escape(program.planes))
             if _diverges(value := Along(ray).value(tube)) == sp.true:
-                return Outcome.exactly(sp.false, wording.escape(ray, value))
+                return Outcome.exactly(sp.false, *wording.escape(ray, value))
     return None
 
 
@@ -86,11 +85,14 @@ def _by_edges(high: Order, tube: Order, space: Space, wording: Wording) -> Outco
     escapes = {ray: _diverges(fan.along(ray).value(tube)) for ray in rays}
     for ray, condition in escapes.items():
         if simplify_condition(condition, case.region) == sp.true:
-            return Outcome.exactly(sp.false, wording.escape(ray, fan.along(ray).value(tube)))
+            return Outcome.exactly(sp.false, *wording.escape(ray, fan.along(ray).value(tube)))
     if faces := level_faces(high, space):
         enough = simplify_condition(sp.And(*(sp.S(e) < 0 for e in faces.values())), case.region)
         if enough == sp.true or (high == tube and _is_linear_on_faces(high)):
-            return Outcome.exactly(enough, wording.level(faces, enough))
+            worst = [ray for (ray, _), power in faces.items() if (sp.S(power) >= 0) == sp.true]
+            return Outcome.exactly(
+                enough, wording.level(faces, enough), *map(wording.place, worst[:1])
+            )
     necessary = sp.And(*(sp.Not(condition) for condition in escapes.values()))
     found = Outcome(*(simplify_condition(c, case.region) for c in (sufficient, necessary)))
     if found.is_decided(case):

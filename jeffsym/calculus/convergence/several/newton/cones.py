@@ -43,7 +43,7 @@ class Fan:
         corners = [tuple(int(i == j) for j in axes) for i in axes]
         if len(space.halves) < space.dimension:
             corners.append(tuple(0 if j in space.halves else -1 for j in axes))
-        spare = [k for k in range(len(corners)) if k not in space.halves] or [None]
+        spare = [k for k in range(len(corners)) if k not in space.halves] or [-1]
         every = frozenset(range(len(corners)))
         self.cones: list[Cone] = [
             {ray: every - {k} for k, ray in enumerate(corners) if k != left_out}

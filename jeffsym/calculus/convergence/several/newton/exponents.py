@@ -19,7 +19,7 @@ from jeffsym.calculus.convergence.several.newton.orders import (
     smallest,
     total,
 )
-from jeffsym.calculus.convergence.several.newton.sizes import NOTHING, Size, product_of
+from jeffsym.calculus.convergence.several.newton.sizes import NOTHING, UNKNOWN, Size, product_of
 from jeffsym.calculus.convergence.several.product import Product, Terms, spread, summed, varies
 from jeffsym.timing import checkpoint
 
@@ -37,7 +37,9 @@ class Exponential:
         while product.powers:
             checkpoint()
             self._take_power(*product.powers.popitem())
-        if product.vanishes(gauge.case):
+        if product.has_no_value(gauge.case):
+            self.sizes.append(UNKNOWN)
+        elif product.vanishes(gauge.case):
             self.sizes.append(NOTHING)
 
     def _take_rows(self) -> None:
@@ -59,7 +61,7 @@ class Exponential:
             self.product.add_exponent(moving * logarithm, logarithms=False)
             if power == 0:
                 return
-        simpler = gauge.simpler(base)
+        simpler = gauge.without_minor_terms(base) or gauge.simpler(base)
         if simpler is not None:
             self.product.multiply(simpler, power)
             return

@@ -43,6 +43,8 @@ from jeffsym.timing import checkpoint
 T = TypeVar("T")
 
 DOMAINS = {"log": POSITIVE, "line": REAL, "half": Domain(sp.S.One, sp.oo)}
+_MOST_TERMS = 24
+_MARGIN = sp.Rational(1, 10**9)
 
 
 class Gauge:
@@ -135,6 +137,32 @@ class Gauge:
                 factors.append(base**power)
             self._plain[expr] = sp.Mul(*factors)
         return self._plain[expr]
+
+    def without_minor_terms(self, expr: sp.Expr) -> sp.Expr | None:
+        """P - N is of the size of P if it stays nonnegative when N is made a little larger."""
+        if not expr.free_symbols <= self.variables or len(expr.free_symbols) < 2:
+            return None
+        if not expr.is_Add or self.linear(expr) is not None or self._common_sign(expr):
+            return None
+        factors = sp.Mul.make_args(over_one_denominator(expr, self.region, self.variables))
+        found = {}
+        for base in (factor.as_base_exp()[0] for factor in factors):
+            if not (base.is_Add and 3 <= len(base.args) <= _MOST_TERMS and base.is_polynomial()):
+                continue
+            for side in (1, -1):
+                major = sp.Add(*(term for term in base.args if self.sign(term) == side))
+                minor = (base - major) * (1 + _MARGIN)
+                # Terms that change sign are bounded only if both signs are.
+                trials = [major + minor, major - minor]
+                if minor != 0 and major != 0 and all(self._keeps(t, side) for t in trials):
+                    found[base] = major
+        return sp.Mul(*factors).xreplace(found) if found else None
+
+    def _keeps(self, total: sp.Expr, side: int) -> bool:
+        """The sum has this weak sign, by its terms or by completing squares."""
+        if self._common_sign(total) != side:
+            total = as_squares(total, tuple(self.scales), self.sign, self.case)
+        return total is not None and self.sign(total) == side
 
     def _without_roots(self, expr: sp.Add) -> sp.Expr | None:
         """A polynomial in one variable that has no root is as large as its largest term."""

@@ -7,7 +7,8 @@ from math import inf
 
 import sympy as sp
 
-from jeffsym.calculus.convergence.several.newton.charts import Chart
+from jeffsym.calculus.convergence.outcome import diverges
+from jeffsym.calculus.convergence.several.newton.charts import Axis, Chart
 from jeffsym.calculus.convergence.several.newton.orders import Number, Ray, Value
 from jeffsym.calculus.convergence.several.problem import Problem
 from jeffsym.calculus.region import POSITIVE, declare
@@ -16,7 +17,8 @@ from jeffsym.steps import Equation, Step, Table, equation, step
 LONGEST_TABLE = 12
 LONGEST_SHOWN = 10**9
 _PIECEWISE = (
-    "in the logarithms of {1}, the logarithm of the mass is piecewise linear up to lower terms"
+    "take the logarithms of {1} as coordinates. In them the logarithm of kernel × Jacobian is "
+    "piecewise linear, up to lower terms"
 )
 
 
@@ -38,17 +40,24 @@ class Wording:
         return step(rule, text, self.chart.region, labels, self._s, *values, show=show)
 
     def _path(self, ray: Ray) -> tuple[Equation, ...]:
+        """In a box, the variables that stay put are left out."""
         longest = max(map(abs, ray))
         rates = [
             sp.Float(sp.Rational(r, longest), 6) if longest > LONGEST_SHOWN and r else r
             for r in ray
         ]
-        return tuple(
-            equation(axis.label, self._s**rate, relation="∝")
-            if axis.scale == "log"
-            else equation(axis.variable, rate * sp.log(self._s), relation="≈")
-            for axis, rate in zip(self.chart.axes, rates, strict=True)
-        )
+        pairs = zip(self.chart.axes, rates, strict=True)
+        nested = not self.chart.region.is_box
+        return tuple(self._moving(axis, rate) for axis, rate in pairs if rate or nested)
+
+    def _moving(self, axis: Axis, rate: Number) -> Equation:
+        x, domain = axis.variable, axis.domain
+        if axis.scale != "log":
+            return equation(x, rate * sp.log(self._s), relation="≈")
+        if rate and domain.bounded and not self.problem.varies(domain.high - domain.low):
+            gap = x - domain.low if rate < 0 else domain.high - x
+            return equation(gap, self._s ** -abs(rate), relation="∝")
+        return equation(axis.label, self._s**rate, relation="∝")
 
     def _size(self, value: Value) -> object:
         power, degree = value
@@ -59,15 +68,13 @@ class Wording:
         return self._s ** sp.expand(power) * sp.log(self._s) ** degree
 
     def edges(self, rates: Mapping[Ray, Value], condition: sp.Basic) -> Step:
-        verdict = "So the mass is finite" + (
-            "." if condition == sp.true else " if and only if {4}."
-        )
+        verdict = "So the mass is finite" + ("." if condition == sp.true else " exactly when {4}.")
         text = (
-            f"{_PIECEWISE}. It falls in every direction if it does along the {{3}} edges of its "
-            f"Newton fan, as {{2}} → ∞. {verdict}"
+            f"{_PIECEWISE}. It is convex on each cone of its Newton fan, so it falls in every "
+            f"direction if it does along their {{3}} edges, as {{2}} → ∞. {verdict}"
         )
         rows = tuple((self._path(ray), self._size(value)) for ray, value in rates.items())
-        table = Table(("direction", "mass per unit of log scale"), rows)
+        table = Table(("direction", "kernel × Jacobian"), rows)
         shown = (table,) if len(rows) <= LONGEST_TABLE else ()
         return self._step("newton-polyhedron", text, sp.S(len(rows)), condition, show=shown)
 
@@ -76,7 +83,7 @@ class Wording:
         text = (
             f"{_PIECEWISE}. It rises nowhere, but is level on some cones. There the mass is finite "
             "if and only if each of these powers of log {2} is negative. So the mass is "
-        ) + verdicts.get(condition, "finite if and only if {3}.")
+        ) + verdicts.get(condition, "finite exactly when {3}.")
         rows = tuple((self._path(ray), sp.S(size), sp.S(e)) for (ray, size), e in faces.items())
         table = Table(("direction", "dimension of the cone", "power"), rows)
         return self._step("power-counting", text, condition, show=(table,))
@@ -88,15 +95,20 @@ class Wording:
         )
         return self._step("linear-program", text, sp.S(planes))
 
-    def escape(self, ray: Ray, value: Value) -> Step:
-        size = (
-            "grows faster than every power" if value[0] == inf else "is at least a multiple of {4}"
-        )
+    def escape(self, ray: Ray, value: Value) -> tuple[Step, Step]:
+        sizes = {(inf, 0): "grows faster than every power", (0, 0): "stays above a constant"}
+        size = sizes.get(value, "is at least a multiple of {4}")
         text = (
-            "follow the tube of paths {3} as {2} → ∞. "
-            f"The mass per unit of log scale {size} there, so its total is infinite."
+            "take the logarithms of {1} as coordinates, and in them a tube of fixed width around "
+            f"the ray {{3}}. As {{2}} → ∞, kernel × Jacobian {size} there, "
+            "so the tube has infinite mass."
         )
-        return self._step("divergent-ray", text, self._path(ray), self._size(value))
+        return self._step("divergent-ray", text, self._path(ray), self._size(value)), self.place(
+            ray
+        )
+
+    def place(self, ray: Ray) -> Step:
+        return diverges("along {0} as {1} → ∞", self._path(ray), self._s)
 
     def alike(self, other: Chart) -> Step:
         return self._step("symmetry", "the orders of magnitude are as where {3}.", other.region)
