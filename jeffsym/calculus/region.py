@@ -1,5 +1,6 @@
 """Ordered domains: the one source of signs, test points, validation and constraints."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from random import Random
@@ -197,9 +198,12 @@ class Region(Mapping[sp.Symbol, Domain]):
         """Two moderate points, with each symbol in the lower half of its domain at one of them."""
         random = Random(seed)
         points = [dict(given or {}), dict(given or {})]
+        needed = Counter(other for domain in self.values() for other in domain.free_symbols)
         for symbol, domain in self.items():
             side = random.choice((-1, 1))
+            # On a simplex, the first of many parts must leave room for the others.
+            parts = max(1, needed[symbol] // 2) if domain.bounded and not domain.discrete else 1
             for point, sign in zip(points, (side, -side), strict=True):
                 share = sp.Rational(_GRID // 2 + sign * random.randint(60, 320), _GRID)
-                point.setdefault(symbol, domain.subs(point).along(share))
+                point.setdefault(symbol, domain.subs(point).along(share / parts))
         return list(points)

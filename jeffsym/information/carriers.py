@@ -213,7 +213,9 @@ def _polynomial(likelihood: Likelihood, part: Part, t: sp.Expr) -> sp.Expr | Non
     points, columns = [point for pair in pairs for point in pair], []
     for degree in range(_POLYNOMIAL_TERMS):
         block = Block((part.times(degree * sp.log(t)),))
-        logs = list(takewhile(np.isfinite, (log_mass_at(block, point) for point in points)))
+        logs = list(
+            takewhile(lambda log: abs(log) < 700, (log_mass_at(block, point) for point in points))
+        )
         if len(logs) < len(points):
             return None
         columns.append(np.exp(logs))

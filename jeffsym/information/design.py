@@ -18,6 +18,13 @@ def _apart(ratio: Ratio, design: Rows) -> tuple[Ratio, Ratio]:
     """The factors that are the same in all rows, and the others."""
     factors = ratio.factored()[1] if ratio else []
     own = ratio.algebra.product((f, k) for f, k in factors if f.atoms_in(design.symbols))
+    # The intercept's share of exp(a + bx) stays with it, where the row's part holds a anyway.
+    exponentials = ((f, k) for f, k in factors if f.atom and f.atom.head is sp.exp)
+    own *= ratio.algebra.product(
+        (f, k)
+        for f, k in exponentials
+        if f.symbols <= own.symbols - set(design.symbols) and f.symbols
+    )
     return ratio / own, own
 
 

@@ -17,6 +17,7 @@ from jeffsym.information.blocks import Block, Blocks, in_blocks
 from jeffsym.information.identities import Derivatives, identities_of
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.masses import holds_throughout, log_mass_of
+from jeffsym.information.multinomial import as_cells
 from jeffsym.information.normalization import normalized
 from jeffsym.information.regularity import narrowed, regularity
 from jeffsym.information.support import sign_cases
@@ -86,6 +87,11 @@ def _of_density(likelihood: Likelihood) -> RowInformation:
     if regular.condition != sp.true:
         model = in_blocks(narrowed(likelihood, regular.condition))
     model, _, notes = normalized(model)
+    if cells := as_cells(model):
+        matrix = _of_cells(cells).matrix
+        return RowInformation(
+            matrix, model.likelihood, partial(narration.by_counts, cells, matrix, notes)
+        )
     checkable = all(len(part.symbols) <= 1 for part in model.parts)
     for checked, entries, tell in _routes(model, regular.kinked, checkable):
         matrix = _symmetric(model.algebra, len(likelihood.params), entries)

@@ -98,15 +98,15 @@ class Information(Result):
 
     def require_nonsingular(self) -> None:
         """A determinant that the algebra leaves standing may still be zero: evaluate it."""
-        points = self.given.opposite_points()
-        if self.det != 0 and any(balls.evaluate(self.det, point, 3) > 0 for point in points):
-            return
-        if self.det.has(sp.Integral) or any(
-            s.limits[0][2] == sp.oo for s in self.det.atoms(sp.Sum)
-        ):
+        values = []
+        for point in self.given.opposite_points() if self.det != 0 else ():
+            values.append(balls.evaluate(self.det, point, 3))
+            if values[-1] > 0:
+                return
+        if not all(balls.to_float(value) == 0 for value in values):
             raise UndecidedError(
-                "The information is singular to the accuracy of its integrals. Ask "
-                "model.identify() which parameters the data can tell."
+                "Could not tell the information's determinant from zero. Ask model.identify() "
+                "which parameters the data can tell."
             )
         raise NotIdentifiedError(
             f"The information in {listed(self.params)} is singular everywhere. Ask "

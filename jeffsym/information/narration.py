@@ -18,6 +18,8 @@ from jeffsym.steps import Equation, Expected, Label, Partial, Step, equation, st
 MOST_SHOWN = 6
 """With more parameters than this, derivatives are not displayed."""
 _LONGEST_MEAN = 30
+_MOST_FACTS = 5
+"""More than this are shown only in a full derivation."""
 
 
 def is_sample(likelihood: Likelihood) -> bool:
@@ -61,7 +63,7 @@ class Method:
     """How the means were taken."""
 
     squared: bool
-    tell: Callable[[Likelihood], Step]
+    tell: Callable[[Likelihood], Sequence[Step]]
 
 
 def whole(
@@ -88,7 +90,7 @@ def whole(
         *regularity,
         *(each for each in mass if each.displays),
         *_derivatives(likelihood, second=not method.squared),
-        method.tell(likelihood),
+        *method.tell(likelihood),
         step(
             "information",
             text,
@@ -103,19 +105,19 @@ def _mean_equations(means: Iterable[tuple[Ratio, Ratio]]) -> list[Equation]:
 
 
 def by_identities(identities: Identities) -> Method:
-    def tell(likelihood: Likelihood) -> Step:
+    def tell(likelihood: Likelihood) -> list[Step]:
+        known = [(s, identities.means[s]) for s in identities.statistics if s in identities.means]
+        show = []
         if isinstance(identities, SecondIdentities):
             text = (
                 "The score has mean zero, and its covariance is minus the mean of the second "
                 "derivatives. Together, these fix that mean."
             )
-            return step("score-identity", text)
-        known = [(s, identities.means[s]) for s in identities.statistics if s in identities.means]
-        if 0 < len(known) == len(identities.statistics) <= MOST_SHOWN:
-            text = "The score has mean zero, which gives"
-            return step("score-identity", text, show=_mean_equations(known))
-        text = "The score has mean zero, and that fixes the means of the second derivatives."
-        return step("score-identity", text)
+        elif 0 < len(known) == len(identities.statistics) <= MOST_SHOWN:
+            text, show = "The score has mean zero, which gives", _mean_equations(known)
+        else:
+            text = "The score has mean zero, and that fixes the means of the second derivatives."
+        return [step("score-identity", text, show=show)]
 
     return Method(False, tell)
 
@@ -123,16 +125,18 @@ def by_identities(identities: Identities) -> Method:
 def by_integration(
     notes: Sequence[Note], means: Sequence[tuple[Ratio, Callable[[], Ratio]]], squared: bool
 ) -> Method:
-    def tell(likelihood: Likelihood) -> Step:
-        what = "products of scores" if squared else "second derivatives"
-        show = _mean_equations((s, mean()) for s, mean in means) if len(means) <= MOST_SHOWN else []
-        if show and all(length(side) <= _LONGEST_MEAN for each in show for side in each.sides):
-            return step(
-                "expectation", f"The {what} need these means:", show=show, substeps=told(notes)
-            )
+    def tell(likelihood: Likelihood) -> list[Step]:
+        what, facts = "products of scores" if squared else "second derivatives", told(notes)
         text = f"Take the means of the {what} under the model"
         text += ", with each censored outcome as a term of its own." if likelihood.censored else "."
-        return step("expectation", text, substeps=told(notes))
+        if len(facts) <= _MOST_FACTS:
+            steps = [step("expectation", text), *facts]
+        else:
+            steps = [step("expectation", text, substeps=facts)]
+        show = _mean_equations((s, mean()) for s, mean in means) if len(means) <= MOST_SHOWN else []
+        if show and all(length(side) <= _LONGEST_MEAN for each in show for side in each.sides):
+            steps.append(step("means", "The means that are needed come to", show=show))
+        return steps
 
     return Method(squared, tell)
 
@@ -145,6 +149,17 @@ def by_cells(likelihood: Likelihood, matrix: sp.Matrix) -> tuple[Step, ...]:
     show = [stated(likelihood, matrix, row=True)]
     finer = [_checked("difference quotients")]
     return (step("information", text, Label("P"), show=show, substeps=finer),)
+
+
+def by_counts(cells: Likelihood, matrix: sp.Matrix, mass: Sequence[Note]) -> tuple[Step, ...]:
+    text = "The counts are multinomial in {0} trials. Each trial falls in cells of probability {1}."
+    probabilities = tuple(probability for _, probability in cells.groups[0])
+    return (
+        *(each for each in told(mass) if each.displays),
+        *_derivatives(cells, second=False),
+        step("multinomial", text, cells.group_sizes[0], probabilities),
+        *by_cells(cells, matrix),
+    )
 
 
 def by_cases(cases: Sequence[tuple[Region, Callable[[], tuple[Step, ...]]]]) -> tuple[Step, ...]:

@@ -81,7 +81,7 @@ def _forms(model: Blocks, moving: bool) -> Iterator[tuple[_Form, bool]]:
     for exact in () if any(end.has(*params) for end in ends) else (False, True)[: 1 + moving]:
         form = [(sp.S.One, [as_written(p, exact) for p in block.parts]) for block in model.blocks]
         yield form, exact or not moving
-    for logarithmic in (False, True) if any(end.is_finite for end in ends) else ():
+    for logarithmic in (False, True) if not all(end.is_infinite for end in ends) else ():
         blocks = ((from_its_ends(p, logarithmic) for p in block.parts) for block in model.blocks)
         yield [(sp.S.One, [each for part in parts for each in part]) for parts in blocks], True
 
@@ -171,11 +171,20 @@ def _difference_quotients(
     expr: sp.Expr, params: Region, point: Point, values: arrays.Values, step: float = _STEP
 ) -> Array:
     """A row for each parameter."""
-    steps = step * np.array([_room(d.subs(point), float(point[p])) for p, d in params.items()])
+    present = expr.free_symbols
+    own = params.only(present) or params
+    steps = step * np.array([_room(d.subs(point), float(point[p])) for p, d in own.items()])
     shifts = np.concatenate([np.diag(steps), -np.diag(steps)])
-    shifted = {p: float(point[p]) + shifts[:, [k]] for k, p in enumerate(params)}
-    above, below = np.split(arrays.evaluate(expr, {**values, **shifted}, np.inf), 2)
-    return np.asarray((above - below) / (2 * steps[:, None]))
+    shifted = {p: float(point[p]) + shifts[:, [k]] for k, p in enumerate(own)}
+    used = {
+        symbol: value
+        for symbol, value in values.items()
+        if symbol in present or isinstance(value, np.ndarray)
+    }
+    above, below = np.split(arrays.evaluate(expr, used | shifted, np.inf), 2)
+    rows = np.zeros((len(params), above.shape[1]))
+    rows[[p in own for p in params]] = (above - below) / (2 * steps[:, None])
+    return rows
 
 
 def _room(domain: Domain, value: float) -> float:

@@ -11,7 +11,7 @@ from jeffsym.calculus.algebra.reading import read, read_log
 from jeffsym.calculus.algebra.signs import SignProver, Signs
 from jeffsym.calculus.algebra.special import FUNCTIONS, polygamma, polylog
 from jeffsym.calculus.algebra.writing import Writer
-from jeffsym.calculus.region import Domain, Region, declare
+from jeffsym.calculus.region import POSITIVE, Domain, Region, declare
 
 
 class Algebra(Ring):
@@ -176,12 +176,23 @@ class Algebra(Ring):
             return polylog(atom.args[0] - 1, argument) / argument
         args = [self.express(arg) for arg in atom.args]
         if atom.head is sp.zeta and len(args) == 1:
-            k = declare("k", Domain.integers(2, sp.oo))
-            k = k if k.name not in self.region.by_name else k.as_dummy()
+            k = self._bound("k", Domain.integers(2, sp.oo))
             return -self.opaque(sp.Sum(sp.log(k) / k ** args[0], (k, 2, sp.oo))).value
+        if atom.head in (sp.uppergamma, sp.lowergamma) and position == 0:
+            u = self._bound("u", POSITIVE)
+            ends = (args[1], sp.oo) if atom.head is sp.uppergamma else (0, args[1])
+            return self.convert(
+                sp.Integral(u ** (args[0] - 1) * sp.exp(-u) * sp.log(u), (u, *ends))
+            )
         place = sp.Dummy(real=True)
         function = atom.head(*args[:position], place, *args[position + 1 :])
         return self.convert(function.diff(place).subs(place, args[position]))
+
+    def _bound(self, name: str, domain: Domain) -> sp.Symbol:
+        """A variable of integration or summation that no declared name hides."""
+        while name in self.region.by_name:
+            name += "1"
+        return declare(name, domain)
 
     def substitute(self, ratio: Ratio, values: Mapping[sp.Symbol, Ratio]) -> Ratio:
         return Substitution(self, values)(ratio)

@@ -45,6 +45,8 @@ def read(algebra: Algebra, expr: sp.Expr) -> Ratio:
         return convert(branch)
     if expr.func in (sp.erf, sp.erfc, sp.atan, sp.expint, sp.zeta):
         return algebra.apply(expr.func, *map(convert, expr.args)).value
+    if isinstance(expr, sp.Integral | sp.Sum) and (number := expr.function.as_coeff_Mul()[0]) != 1:
+        return convert(number) * convert(expr.func(expr.function / number, *expr.limits))
     algebra.assumes_real |= bool(expr.args)
     return algebra.opaque(expr).value
 

@@ -27,15 +27,14 @@ def standardizing(problem: Problem) -> Iterator[tuple[Change, Problem]]:
         current = best[1]
 
 
-def _entanglement(problem: Problem) -> tuple[int, int]:
-    """How many symbols are tied to x, and how often in its ends, its square or a function."""
+def _entanglement(problem: Problem) -> tuple[int, int, int]:
+    """How many symbols are tied to x; by its weight; and in its ends, square or functions."""
     weight = split_free(problem.weight, problem.x.symbols)[1]
     ends = [end.symbols for end in (problem.low, problem.high) if end]
     leading = [c.symbols for c in (_polynomial_part(problem).polynomial_in(problem.x) or [])[2:]]
     inside = [a.symbols - problem.x.symbols for a in dict.fromkeys(problem.inner_atoms(weight))]
-    return len(weight.symbols.union(*ends)), 2 * sum(map(len, ends + leading)) + sum(
-        map(len, inside)
-    )
+    uses = 2 * sum(map(len, ends + leading)) + sum(map(len, inside))
+    return len(weight.symbols.union(*ends)), len(weight.symbols), uses
 
 
 def _polynomial_part(problem: Problem) -> Ratio:
@@ -112,7 +111,8 @@ def named(problem: Problem, integrand: Ratio) -> Value:
     logarithm, rest = positive_part(inner)
     _, low, high = problem.limits
     closed = (problem.discrete, problem.discrete)
-    variable = declare(problem.symbol.name, Domain(low, high, problem.discrete, closed))
+    name = problem.symbol.name if len(problem.symbol.name) < 3 else problem.fresh(0, 1).expr.name
+    variable = declare(name, Domain(low, high, problem.discrete, closed))
     function = algebra.express(rest) * algebra.express_exp(weight + logarithm + kept)
     kind = sp.Sum if problem.discrete else sp.Integral
     whole = kind(function.xreplace({problem.symbol: variable}), (variable, low, high))
