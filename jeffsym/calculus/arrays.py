@@ -13,7 +13,7 @@ import sympy as sp
 from flint import arb
 from numpy.typing import NDArray
 
-from jeffsym.calculus import balls, scaled, special
+from jeffsym.calculus import balls, rare, scaled, special
 from jeffsym.calculus.gammas import Rising
 from jeffsym.calculus.gram import gram_determinant
 from jeffsym.calculus.rows import ROW, Entry, Gram, is_row_sum
@@ -25,6 +25,10 @@ Values = Mapping[sp.Symbol, Any]
 
 _BLOCK = 2**15
 """Rows are taken in blocks of about this many numbers, which stay in the processor's cache."""
+_MANY = 1000
+"""Fewer values of a rare function cost less in balls than importing SciPy does."""
+_NARROW = 16
+"""NumPy is slow to add up the rows of an array with fewer columns, unless it has just one."""
 
 
 def evaluate(expr: sp.Expr, values: Values, tolerance: float = 1e-9) -> Array:
@@ -54,12 +58,9 @@ def estimate(expr: sp.Expr, values: Values) -> Scaled:
     """`expr` in floats alone, as three fresh arrays of the full shape."""
     with np.errstate(all="ignore"):
         walk = _Walk(values)
-        found = walk(expr)
-        mantissa, scale, error = (np.empty(walk.shape) for _ in range(3))
-        mantissa[...], error[...] = found.mantissa, found.error
-        scale[...] = 0.0 if found.scale is None else found.scale
-        error[~(np.isfinite(mantissa) & (scale < np.inf))] = np.nan
-    return Scaled(mantissa, scale, error)
+        found = scaled.spread_out(walk(expr), walk.shape)
+        found.error[~(np.isfinite(found.mantissa) & (found.scale < np.inf))] = np.nan
+    return found
 
 
 def holds(condition: sp.Basic, values: Values) -> NDArray[np.bool_]:
@@ -169,15 +170,16 @@ class _Walk:
         if kind is Gram or is_row_sum(expr):
             return self._over_rows(expr)
         if kind in balls.FUNCTIONS:
-            return self._one_by_one(balls.FUNCTIONS[kind], expr.args)
+            return _applied(kind, [self(argument) for argument in expr.args])
         symbols = sorted(_symbols(expr), key=str)
         if kind in (sp.Integral, sp.Sum):
             from jeffsym.calculus.quadrature.named import named_values, through_limit
 
             shorter, arguments = through_limit(expr)
             return named_values(shorter, {s: self(value) for s, value in arguments.items()})
-        return self._one_by_one(
-            lambda *point: balls.evaluate(expr, dict(zip(symbols, point, strict=True))), symbols
+        return _one_by_one(
+            lambda *point: balls.evaluate(expr, dict(zip(symbols, point, strict=True))),
+            [self(symbol) for symbol in symbols],
         )
 
     def _is_near_one(self, base: Any) -> bool:
@@ -254,18 +256,18 @@ class _Walk:
         if len(moving) == 1:
             flat[0], back = np.unique(flat[0], return_inverse=True)
         _, first, last = expr.args[-1]
-        step = max(1, _BLOCK // int(last - first + 1))
-        found = np.zeros((3, len(flat[0])))
+        step = _BLOCK // int(last - first + 1)
+        if step < _NARROW:
+            step = 1 if isinstance(expr, Gram) or len(flat[0]) < _NARROW else 4 * _NARROW
+        found = scaled.spread_out(scaled.ONE, flat[0].shape)
         for start in range(0, len(flat[0]), step):
             checkpoint()
             chunk = {
                 s: column[start : start + step] for s, column in zip(moving, flat, strict=True)
             }
-            part = _Walk(needed | chunk)._rows_at_once(expr)
-            for row, values in enumerate((part.mantissa, part.scale, part.error)):
-                found[row, start : start + step] = 0.0 if values is None else values
-        mantissa, scale, error = (part[back].reshape(columns[0].shape) for part in found)
-        return Scaled(mantissa, scale if scale.any() else None, error)
+            scaled.put(found, slice(start, start + step), _Walk(needed | chunk)._rows_at_once(expr))
+        found.scale = found.scale if found.scale.any() else None
+        return scaled.taken(found, flat[0].shape, back.reshape(columns[0].shape))
 
     def _rows_at_once(self, expr: Any) -> Scaled:
         if isinstance(expr, Gram):
@@ -285,25 +287,38 @@ class _Walk:
         vectors = [[rows(entry) for entry in vector] for _, vector in terms]
         return gram_determinant(weights, vectors, rows.shape)
 
-    def _one_by_one(self, function: Callable[..., arb], arguments: Any) -> Scaled:
-        """Apply a function of balls, once for each distinct set of arguments."""
-        given = [self(argument) for argument in arguments]
-        parts = [(x.mantissa, 0.0 if x.scale is None else x.scale, x.error) for x in given]
-        columns = np.broadcast_arrays(*(part for three in parts for part in three))
-        rows = np.stack([column.ravel() for column in columns], axis=1).tolist()
-        known: dict[tuple[float, ...], tuple[float, float, float]] = {}
-        for row in dict.fromkeys(map(tuple, rows)):
-            checkpoint()
-            with balls.precision(96):
-                point = [_ball(*row[k : k + 3]) for k in range(0, len(row), 3)]
-                known[row] = parts_of(function(*point))
-        found = np.array([known[tuple(row)] for row in rows]).reshape(-1, 3)
-        mantissa, scale, error = (part.reshape(columns[0].shape) for part in found.T)
-        # Radii fed through a special function grow far too much. A slope of a few is typical.
-        inherited = sum(x.error for x in given) * (
-            4 + np.abs(np.log(np.abs(mantissa) + 1e-300) + scale)
-        )
-        return Scaled(mantissa, scale if scale.any() else None, error + inherited)
+
+def _applied(kind: type, given: list[Scaled]) -> Scaled:
+    """A function that only balls, or SciPy, can evaluate."""
+    shape = np.broadcast_shapes(*(np.shape(x.plain) for x in given))
+    if kind not in rare.FUNCTIONS or prod(shape) < _MANY:
+        return _one_by_one(balls.FUNCTIONS[kind], given)
+    found = scaled.spread_out(rare.FUNCTIONS[kind](*given), shape)
+    poor = ~(found.error < 1e-9)
+    if poor.any():
+        rest = [scaled.taken(x, shape, poor) for x in given]
+        scaled.put(found, poor, _one_by_one(balls.FUNCTIONS[kind], rest))
+    return scaled.in_range(found)
+
+
+def _one_by_one(function: Callable[..., arb], given: list[Scaled]) -> Scaled:
+    """Apply a function of balls, once for each distinct set of arguments."""
+    parts = [(x.mantissa, 0.0 if x.scale is None else x.scale, x.error) for x in given]
+    columns = np.broadcast_arrays(*(part for three in parts for part in three))
+    rows = np.stack([column.ravel() for column in columns], axis=1).tolist()
+    known: dict[tuple[float, ...], tuple[float, float, float]] = {}
+    for row in dict.fromkeys(map(tuple, rows)):
+        checkpoint()
+        with balls.precision(96):
+            point = [_ball(*row[k : k + 3]) for k in range(0, len(row), 3)]
+            known[row] = parts_of(function(*point))
+    found = np.array([known[tuple(row)] for row in rows]).reshape(-1, 3)
+    mantissa, scale, error = (part.reshape(columns[0].shape) for part in found.T)
+    # Radii fed through a special function grow far too much. A slope of a few is typical.
+    inherited = sum(x.error for x in given) * (
+        4 + np.abs(np.log(np.abs(mantissa) + 1e-300) + scale)
+    )
+    return Scaled(mantissa, scale if scale.any() else None, error + inherited)
 
 
 def _ball(mantissa: float, scale: float, _error: float) -> arb:

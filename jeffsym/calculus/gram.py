@@ -5,13 +5,58 @@ from typing import Any
 
 import numpy as np
 
-from jeffsym.calculus.scaled import EPSILON, Scaled
+from jeffsym.calculus.scaled import EPSILON, Scaled, put, taken
+
+_MANY_ROWS = 32
+_GOOD = 5e-12
 
 
 def gram_determinant(
     weights: Sequence[Scaled], vectors: Sequence[Sequence[Scaled]], shape: tuple[int, ...]
 ) -> Scaled:
-    """The determinant of Σ weight · v vᵀ over terms and rows. Rows lie along the first axis.
+    """The determinant of Σ weight · v vᵀ over terms and rows. Rows lie along the first axis."""
+    fixed = all(np.size(x.mantissa) <= shape[0] and x.scale is None for v in vectors for x in v)
+    if not fixed or shape[0] < _MANY_ROWS or len(shape) > 2:
+        return _by_elimination(weights, vectors, shape, fixed)
+    found = _by_products(weights, vectors, shape)
+    poor = ~(found.error < _GOOD)
+    if poor.all():
+        return _by_elimination(weights, vectors, shape, fixed)
+    if poor.any():
+        rest = [taken(weight, shape, (slice(None), poor)) for weight in weights]
+        put(found, poor, _by_elimination(rest, vectors, (shape[0], poor.sum()), fixed))
+    return found
+
+
+def _by_products(
+    weights: Sequence[Scaled], vectors: Sequence[Sequence[Scaled]], shape: tuple[int, ...]
+) -> Scaled:
+    """The matrix itself, scaled to a unit diagonal. Its eigenvalues tell what rounding costs."""
+    order, rows = len(vectors[0]), shape[0]
+    logs = [np.broadcast_to(np.where(w.mantissa < 0, np.nan, w.log), shape) for w in weights]
+    log = np.concatenate(logs).reshape(rows * len(weights), -1).T.copy()
+    design = np.hstack([[np.broadcast_to(np.ravel(x.mantissa), rows) for x in v] for v in vectors])
+    top = log.max(1)
+    matrix = (np.exp(log - top[:, None])[:, None] * design) @ design.T
+    roots = np.sqrt(np.diagonal(matrix, axis1=1, axis2=2))
+    unit = np.nan_to_num(matrix / roots[:, None] / roots[:, :, None], posinf=0, neginf=0)
+    values = np.linalg.eigvalsh(unit)
+    scale = order * top + 2 * np.log(roots).sum(1)
+    entry_error = max(np.max(x.error) for v in vectors for x in v)
+    rounding = (np.sqrt(rows) * EPSILON + 2 * entry_error) * (order / np.abs(values)).sum(1)
+    inherited = np.max([np.broadcast_to(w.error, shape).max(0) for w in weights], 0)
+    error = rounding + order * inherited + EPSILON * np.abs(scale)
+    error = np.where(roots.min(1) > 1e-100, error, np.inf)
+    return Scaled(*(part.reshape(shape[1:]) for part in (values.prod(1), scale, error)))
+
+
+def _by_elimination(
+    weights: Sequence[Scaled],
+    vectors: Sequence[Sequence[Scaled]],
+    shape: tuple[int, ...],
+    fixed: bool,
+) -> Scaled:
+    """`fixed` says that the vectors are data alone.
 
     Eliminating on the heaviest entry of each column leaves X = L·U with no weighted multiplier
     above one. The determinant is then the product of the weighted pivots, times that of LᵀL,
@@ -25,7 +70,6 @@ def gram_determinant(
     entries = list(zip(*vectors, strict=True))
     columns = [stacked([x.plain for x in column]) for column in entries]
     doubts = [stacked([np.abs(x.plain) * x.error for x in column]) for column in entries]
-    fixed = all(np.size(x.mantissa) <= shape[0] and x.scale is None for v in vectors for x in v)
     scale, error, multipliers = 0.0, 0.0, []
     while columns:
         column, doubt = columns.pop(0), doubts.pop(0)

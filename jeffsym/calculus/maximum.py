@@ -25,6 +25,10 @@ _OFFSETS = np.array([-3, -2, -1, 1, 2, 3])
 _SIXTH_ORDER = np.array([-1, 9, -45, 45, -9, 1]) / 60
 _FOURTH_ORDER = np.array([0, 1, -8, 8, -1, 0]) / 12
 _STRIDES = 2.0 ** np.arange(-16, 7)
+_NEAR_STRIDES = 2.0 ** np.arange(-1, 3)
+_MOST_POLISHES = 8
+_SIXTH_DIFFERENCE = np.array([1, -6, 15, 15, -6, 1]) / 30
+"""Of heights counted from the middle one. What is left is their noise."""
 _REACH = np.sinh(np.linspace(-30, 30, 41))
 _FLAT = 1e-7
 
@@ -67,13 +71,13 @@ class Landscape:
         ]
         return np.column_stack([arrays.evaluate(place, point, np.inf) for place in places])
 
-    def heights(self, points: Array, precise: bool = False) -> Array:
-        """At each row of `points`."""
+    def heights(self, points: Array, precise: bool = False, floor: float = -np.inf) -> Array:
+        """At each row of `points`. Those that are surely below `floor` are never precise."""
         values = {axis.z: points[:, k, None] for k, axis in enumerate(self.axes)}
         found = self.term.estimate(values)
         best = np.fmax.reduce(np.where(found.error < 1e-2, self.term.log(found), -np.inf), None)
         if precise or best == -np.inf:
-            return self.term.repaired(values, found, np.full((len(points), 1), -np.inf)).log[:, 0]
+            return self.term.repaired(values, found, np.full((len(points), 1), floor)).log[:, 0]
         return np.where(
             found.error < np.maximum(1e-2, 1e-9 * np.abs(found.scale)),
             self.term.log(found),
@@ -115,7 +119,7 @@ class Landscape:
     def _sweep(self, z: Array) -> Array:
         """A search along each axis in turn, which finds the peak's scale however far off it is."""
         spread = np.ones(len(z))
-        for k, axis in [*enumerate(self.axes)] * (1 + (len(z) > 1)):
+        for k, axis in [*enumerate(self.axes)] * (1 + (1 < len(z) < 4)):
 
             def along(_: Any, at: Array, __: Any, k: int = k) -> Array:
                 points = np.tile(z, (at.size, 1))
@@ -142,6 +146,7 @@ class Landscape:
         basis = np.diag(spread)[:, free]
         error, flat = np.zeros(len(z)), np.zeros(len(z), bool)
         logarithmic = np.array([bool(axis.ends) for axis in self.axes])
+        polishes = 0
         for count in range(200 if free.any() else 0):
             checkpoint()
             slope, doubt, curvature = self._derivatives(z, basis)
@@ -157,18 +162,26 @@ class Landscape:
             error = np.abs(basis @ turn) @ (gains * (np.abs(turn.T) @ doubt)) + np.abs(move)
             reach = np.abs(basis @ turn)
             flat = free & (reach[:, level].sum(1) > 1e-4 * reach.sum(1))
-            trials = z + np.append(0, _STRIDES)[:, None] * move
-            trials = np.where(logarithmic, np.clip(trials, -END, END), trials)
-            heights = self.heights(trials)
             close = np.abs(gains * (turn.T @ slope)).max() < 1e-3 and np.all(level | (bends > 0.05))
-            z[:] = z + move if close else trials[heights.argmax()]
+            polishes += close
+            z[:], gain = (z + move, 0.0) if close else self._stride(z, move, logarithmic)
             basis = basis @ turn / np.sqrt(np.where(level, 1, np.clip(np.abs(bends), 1e-2, 1e8)))
             basis /= np.maximum(1, np.abs(basis[logarithmic]).max(0, initial=0))
             spread[free] = np.linalg.norm(basis, axis=1)[free]
             settled = np.all(2 * np.abs(move) <= error + 1e-13 * spread)
-            if settled if close else heights.max() <= heights[0] + 1e-13 and count > 3:
+            if settled or polishes > _MOST_POLISHES if close else gain <= 1e-13 and count > 3:
                 break
         return error, flat
+
+    def _stride(self, z: Array, move: Array, logarithmic: Any) -> tuple[Array, float]:
+        """The best point in the direction of `move`, and how much higher it is."""
+        for strides in (_NEAR_STRIDES, _STRIDES):
+            trials = z + np.append(0, strides)[:, None] * move
+            trials = np.where(logarithmic, np.clip(trials, -END, END), trials)
+            heights = self.heights(trials)
+            if 1 < heights.argmax() < len(strides):
+                break
+        return trials[heights.argmax()], heights.max() - heights[0]
 
     def _derivatives(self, z: Array, basis: Array) -> tuple[Array, Array, Array]:
         """The gradient, its error and the Hessian, along the columns of `basis`."""
@@ -191,11 +204,9 @@ class Landscape:
         curvature = np.diag(second)
         for (j, k), both in zip(pairs, across.sum(0), strict=True):
             curvature[j, k] = curvature[k, j] = (both - second[j] - second[k]) / 2
-        return (
-            slope,
-            np.abs(slope - along @ _FOURTH_ORDER / _STEP) / 4 + 1e-12,
-            curvature / _STEP**2,
-        )
+        noise = 3 * np.abs(along @ _SIXTH_DIFFERENCE).max() / _STEP
+        doubt = np.abs(slope - along @ _FOURTH_ORDER / _STEP) / 4 + noise + 1e-12
+        return slope, doubt, curvature / _STEP**2
 
     def _pin(self, z: Array, free: Any, flat: Any) -> bool:
         """Fix one more coordinate at an end or a kink, if the height is no less there."""
@@ -209,7 +220,7 @@ class Landscape:
             ]
             trials = np.tile(z, (1 + len(ends + beside), 1))
             trials[1:, k] = ends + beside
-            here, *there = self.heights(trials, precise=True)
+            here, *there = self.heights(trials, precise=True, floor=-100)
             good = np.array(there) >= here - 1e-10
             if good.any() and not (ends and good[:2].all() and max(there) <= here + 1e-10):
                 z[k], free[k] = trials[1 + np.argmax(there), k], False

@@ -41,6 +41,24 @@ class Scaled:
 ONE = Scaled(np.float64(1))
 
 
+def spread_out(x: Scaled, shape: tuple[int, ...]) -> Scaled:
+    """As three fresh arrays of the full shape."""
+    found = Scaled(np.empty(shape), np.empty(shape), np.empty(shape))
+    put(found, ..., x)
+    return found
+
+
+def put(target: Scaled, where: Any, x: Scaled) -> None:
+    """Into a value that is spread out."""
+    target.mantissa[where], target.error[where] = x.mantissa, x.error
+    target.scale[where] = 0.0 if x.scale is None else x.scale
+
+
+def taken(x: Scaled, shape: tuple[int, ...], where: Any) -> Scaled:
+    parts = (x.mantissa, x.scale, x.error)
+    return Scaled(*(p if p is None else np.broadcast_to(p, shape)[where] for p in parts))
+
+
 def largest(values: Any) -> Any:
     """The largest value that is not nan."""
     return np.fmax.reduce(values, None, initial=-np.inf) if np.ndim(values) else values

@@ -11,7 +11,7 @@ from jeffsym.calculus.constants import abbreviated
 from jeffsym.calculus.integration import Integrated, integrate
 from jeffsym.calculus.maps.regions import nested_order, reordered
 from jeffsym.calculus.region import Region
-from jeffsym.calculus.signs import is_nonnegative
+from jeffsym.calculus.signs import is_nonnegative, sign
 from jeffsym.errors import OutOfTimeError
 from jeffsym.steps import Step
 from jeffsym.timing import timed
@@ -79,7 +79,7 @@ class Block:
         short, values = self.abbreviated
         with suppress(OutOfTimeError), timed(CLOSED_FORM_SHARE):
             found = integrate(short.kernel, over, short.region.without(over))
-            if found and found.condition == sp.true:
+            if found and _holds_nearly_everywhere(found.condition, short, over):
                 value = found.value.xreplace(values)
                 return replace(found, value=value, steps=() if values else found.steps)
         return None
@@ -110,6 +110,24 @@ class Block:
             else:
                 break
         return block, steps
+
+
+def _holds_nearly_everywhere(condition: sp.Basic, block: Block, inner: Region) -> bool:
+    """But for single values of the outer variables, which carry no mass."""
+    outer = [x for x, domain in block.over.without(inner).items() if not domain.discrete]
+
+    def holds(part: sp.Basic) -> bool:
+        if not isinstance(part, sp.Lt | sp.Gt):
+            return bool(part == sp.true)
+        gap = sp.expand(part.gts - part.lts)
+        for x in outer:
+            if (poly := gap.as_poly(x)) is not None and poly.degree() == 2:
+                a, b, c = poly.all_coeffs()
+                least = sp.expand(4 * a * c - b**2)
+                return sign(a, block.region) == 1 and is_nonnegative(least, block.region)
+        return False
+
+    return all(map(holds, sp.And.make_args(condition)))
 
 
 def product(blocks: Collection[Block], whole: Block) -> Block:

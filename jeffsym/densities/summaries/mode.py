@@ -32,6 +32,8 @@ from jeffsym.timing import timed
 Kind = Literal["global", "highest found", "local"]
 
 _MOST_CLIMBS = 6
+_MANY_ROWS = 1000
+_ON_BOUNDARY = step("boundary-mode", "That is on the boundary of the region.")
 _TITLES = {
     "global": "The mode is at {0}.",
     "highest found": "The highest local mode found is at {0}; it is not proved to be global.",
@@ -105,7 +107,8 @@ def _of_part(part: Part) -> tuple[Point, Kind, list[Step]]:
     if block.kernel.is_number and block.over.is_box:
         return {}, "global", []
     if (only := _only_turning_point(block)) is not None:
-        return only, "global", []
+        ends = any(only[x] in (d.low, d.high) for x, d in block.over.items())
+        return only, "global", [_ON_BOUNDARY] * ends
     require_numbers(block.unknowns, "mode")
     if any(domain.discrete for domain in block.over.values()):
         return _of_whole_numbers(part), "highest found", []
@@ -128,7 +131,7 @@ def _of_part(part: Part) -> tuple[Point, Kind, list[Step]]:
             [step("unbounded-mode", "The density grows without bound there."), *remarks],
         )
     if np.any(best.pinned & (np.abs(best.z) == END)):
-        remarks.insert(0, step("boundary-mode", "That is on the boundary of the region."))
+        remarks.insert(0, _ON_BOUNDARY)
     return point, "local" if summits[-1].unbounded else "highest found", remarks
 
 
@@ -164,11 +167,24 @@ def _profiled(height: sp.Expr, block: Block) -> dict[sp.Symbol, sp.Expr] | None:
         if zeros(slope, x) is None:
             continue
         pattern = sign_pattern(slope, x, region[x], region.without([x]))
-        if pattern and [sign for _, _, sign in pattern] == [1, -1] and not pattern[0][1].is_Float:
-            top = {x: pattern[0][1]}
+        if pattern and (place := _highest_place(pattern)) is not None:
+            top = {x: place}
+            if not _is_finite_real(height.xreplace(top)):
+                return None
             rest = _profiled(height.xreplace(top), replace(block, over=block.over.without([x])))
             return None if rest is None else {**rest, x: tidy(top[x].xreplace(rest), block.given)}
     return None
+
+
+def _highest_place(pattern: Sequence[tuple[sp.Expr, sp.Expr, int]]) -> sp.Expr | None:
+    """From the signs of a slope: the one turn, or the end toward which it rises throughout."""
+    places = {(1, -1): pattern[0][1], (1,): pattern[0][1], (-1,): pattern[0][0]}
+    place = places.get(tuple(sign for _, _, sign in pattern))
+    return None if place is None or place.is_Float or place.is_infinite else place
+
+
+def _is_finite_real(height: sp.Expr) -> bool:
+    return not height.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I)
 
 
 def _of_whole_numbers(part: Part) -> Point:
@@ -204,8 +220,9 @@ def _summits(landscape: Landscape, part: Part) -> list[Summit]:
         known = np.isfinite(starts).all(1)
         starts, weights = starts[known], weights[known]
     else:
-        starts = np.vstack([np.zeros(size), np.random.default_rng(0).normal(size=(2, size))])
-        weights = np.array([1.0, 0, 0])
+        others = 2 if landscape.term.rows < _MANY_ROWS else 0
+        starts = np.vstack([np.zeros(size), np.random.default_rng(0).normal(size=(others, size))])
+        weights = np.append(1.0, np.zeros(others))
     heights = landscape.heights(starts) + landscape.term.shift
     summits: list[Summit] = []
     start = int(weights.argmax())

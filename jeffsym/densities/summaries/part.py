@@ -12,9 +12,10 @@ from jeffsym.calculus.maps.regions import opened
 from jeffsym.calculus.quadrature.highest import highest_interval
 from jeffsym.calculus.quadrature.quantiles import Quantiles
 from jeffsym.calculus.tidy import root, tidy
-from jeffsym.densities.blocks import Block
+from jeffsym.densities.blocks import CLOSED_FORM_SHARE, Block
 from jeffsym.densities.measure import Measure
 from jeffsym.densities.numbers import (
+    MOST_VARIABLES,
     accepted,
     is_accurate,
     presented,
@@ -25,6 +26,7 @@ from jeffsym.densities.summaries.existence import Existence, Moment
 from jeffsym.densities.summaries.sources import Sources
 from jeffsym.errors import NoMomentError, UndecidedError
 from jeffsym.report.text import plain
+from jeffsym.timing import timed
 
 
 class Part:
@@ -90,6 +92,18 @@ class Part:
             self._means[g] = found
         return self._means[g]
 
+    def _moment(self, prove: Callable[[sp.Expr], Moment], g: sp.Expr, wanted: str) -> Moment:
+        """Where a finite value would be out of reach, an infinite one gets only a short look."""
+        if len(self.block.over) > MOST_VARIABLES and not self.singles:
+            try:
+                self.sources.law(g, f"{wanted} of {plain(g)}")
+            except UndecidedError:
+                with timed(CLOSED_FORM_SHARE):
+                    if (moment := prove(g)) in (Moment.FINITE, Moment.UNDECIDED):
+                        raise
+                return moment
+        return prove(g)
+
     def _infinite(self, moment: Moment, g: sp.Expr, wanted: str) -> sp.Expr | None:
         """oo or -oo; None for a moment that is finite."""
         if moment is Moment.UNDEFINED:
@@ -112,7 +126,7 @@ class Part:
     def mean(self, g: sp.Expr) -> sp.Expr:
         if (exact := self._closed_mean(g)) is not None:
             return presented(self._tidied(exact) if self.singles else exact)
-        if infinite := self._infinite(self.existence.of(g), g, "mean"):
+        if infinite := self._infinite(self._moment(self.existence.of, g, "mean"), g, "mean"):
             return infinite
         value = self._numerical_mean(g)
         return accepted(
@@ -127,7 +141,8 @@ class Part:
             if variance.free_symbols:
                 return root(variance, self.block.given)
             return presented_root(variance)
-        if self._infinite(self.existence.square(g), g, "standard deviation"):
+        wanted = "standard deviation"
+        if self._infinite(self._moment(self.existence.square, g, wanted), g, wanted):
             if first is None and self.existence.of(g) is Moment.UNDEFINED:
                 self._infinite(Moment.UNDEFINED, g, "mean, and so no standard deviation")
             return sp.oo
