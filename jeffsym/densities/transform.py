@@ -5,8 +5,9 @@ from dataclasses import replace as updated
 
 import sympy as sp
 
-from jeffsym.calculus.maps import Change, is_bloated
+from jeffsym.calculus.maps import Change, by_factors, is_bloated
 from jeffsym.calculus.region import Domain, Region, declare
+from jeffsym.calculus.rows import Entry
 from jeffsym.calculus.tidy import split_constant, tidy
 from jeffsym.densities.measure import Measure
 from jeffsym.errors import ModelError
@@ -34,7 +35,7 @@ def transform(
     change = established(named, old, measure.params, measure.constants)
     moved = _moved(measure, change)
     steps = (described(change), _density_rule(measure, moved, change))
-    return moved, (*steps, _invariance(moved, change)) if measure.is_jeffreys else steps
+    return moved, (*steps, _invariance(measure, moved, change)) if measure.is_jeffreys else steps
 
 
 def _moved(measure: Measure, change: Change) -> Measure:
@@ -42,8 +43,18 @@ def _moved(measure: Measure, change: Change) -> Measure:
     constant, kernel = split_constant(density, change.over.symbols, change.region)
     if is_bloated(kernel, density):
         constant, kernel = sp.S.One, density
+    if not change.over.is_box and not kernel.has(sp.Integral, sp.Sum, sp.Piecewise, Entry):
+        # Where the new region hides a factor's sign, the tidy form takes a long way around it.
+        apart = by_factors(measure.kernel.xreplace(dict(change.backward)), change.region)
+        free, varying = (apart * change.jacobian).as_independent(*change.over, as_Add=False)
+        if free.is_positive and sp.count_ops(varying) < sp.count_ops(kernel):
+            constant, kernel = free, varying
+    # The mass is the same, so what the source model says of it still holds.
+    source = measure.source
+    current = source is not None and source[:2] == (measure.kernel, measure.params)
     return updated(
         measure,
+        source=(kernel, change.over, source[2]) if source and current else None,
         kernel=kernel,
         constant=measure.constant * constant,
         params=change.over,
@@ -74,26 +85,24 @@ def _density_rule(before: Measure, after: Measure, change: Change) -> Step:
         shown.insert(0, equation(sp.Symbol("J"), sp.ImmutableMatrix(slopes)))
     return step(
         "jacobian",
-        "To keep the mass of every set, the density is multiplied by the Jacobian of the inverse",
+        "To keep the mass of every set, multiply the density by the Jacobian of the inverse:",
         show=[*shown, equation(*forms, after.kernel, relation="∝")],
     )
 
 
-def _invariance(after: Measure, change: Change) -> Step:
+def _invariance(before: Measure, after: Measure, change: Change) -> Step:
     old, new = _sides(change)
     value = (after.constant * after.kernel) ** 2
     if len(after.params) == 1:
         chain = Label("I", "", *new), Label("I", "", *old) * Partial(*old, *new) ** 2
     else:
-        before = [*after.params.without(new), *old]
         stretch = Partial(*old, *new) if len(old) == 1 else Label("det", "", sp.Symbol("J"))
-        det_new, det_old = (Label("det", "", Label("I", "", *xs)) for xs in (after.params, before))
+        det_new, det_old = (Label("det", "", Label("I", "", *m.params)) for m in (after, before))
         chain = det_new, det_old * stretch**2
     return step(
         "jeffreys-invariance",
         "By the chain rule the score takes the Jacobian once, so the information takes it twice. "
-        "The Jeffreys prior derived afresh in {0} is the square root of this, and so is the same "
-        "measure",
+        "Deriving the Jeffreys prior afresh in {0} therefore gives this same density:",
         after.params.symbols,
         show=[equation(*chain, value)],
     )

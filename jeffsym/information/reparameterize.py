@@ -6,12 +6,15 @@ from typing import Protocol
 
 import sympy as sp
 
-from jeffsym.calculus.maps import Change, find_change, find_flaw
-from jeffsym.calculus.region import Region
+from jeffsym.calculus.maps import Change, find_change, find_flaw, invert, undoes
+from jeffsym.calculus.region import POSITIVE, REAL, Region, declare
+from jeffsym.calculus.tidy import tidy
 from jeffsym.errors import ModelError, UndecidedError
 from jeffsym.information.likelihood import Likelihood, Pairs
 from jeffsym.notation.expressions import parse_equations
 from jeffsym.notation.names import listed, look_up, shown
+from jeffsym.notation.tokens import tokenize
+from jeffsym.notation.vocabulary import CONSTANTS, FUNCTIONS
 from jeffsym.report.text import plain
 from jeffsym.steps import Step, equation, step
 
@@ -70,7 +73,7 @@ def read_equations(
     """The new parameters by name, and those that they replace. `mu = mu` keeps a parameter."""
     taken = owner.region.by_name
     try:
-        named = dict(parse_equations(equations, usable_names(owner)))
+        named = _forward(equations, owner)
     except ModelError as error:
         if "is not declared" in str(error):
             raise ModelError(f"{error}\n{_HOW}") from None
@@ -82,6 +85,56 @@ def read_equations(
     if not named:
         raise ModelError('The equations change nothing. Write one such as "eta = logit(p)".')
     return named, _leaving(named, replace, owner.params.without(kept))
+
+
+def _forward(equations: object, owner: Parameterized) -> dict[str, sp.Expr]:
+    """Each new name's expression. `p = expit(eta)` is solved for eta."""
+    names, params = usable_names(owner), owner.params.by_name
+    try:
+        return dict(parse_equations(equations, names))
+    except ModelError:
+        fresh = {name: sp.Symbol(name, real=True) for name in _undeclared(equations, names)}
+        pairs = parse_equations(equations, names | fresh)
+        new = [expr.free_symbols & {*fresh.values()} for _, expr in pairs]
+        if any(
+            u and (len(u) > 1 or name not in params)
+            for (name, _), u in zip(pairs, new, strict=True)
+        ):
+            raise
+    named = {}
+    for (name, expr), symbols in zip(pairs, new, strict=True):
+        if symbols:
+            (u,) = symbols
+            name, expr = u.name, _solved(expr, u, params[name], owner.region)
+        if name in named:
+            raise ModelError(f"{name} is defined twice. Give each new parameter its own name.")
+        named[name] = expr
+    return named
+
+
+def _undeclared(equations: object, names: Mapping[str, sp.Expr]) -> set[str]:
+    texts = [equations] if isinstance(equations, str) else equations
+    if not isinstance(texts, list | tuple):
+        return set()
+    nested = (_undeclared(text, names) for text in texts if not isinstance(text, str))
+    words = {
+        token.text
+        for text in texts
+        if isinstance(text, str)
+        for token in tokenize(text)
+        if token.kind == "name"
+    }
+    return words.union(*nested) - {*names, *FUNCTIONS, *CONSTANTS}
+
+
+def _solved(expr: sp.Expr, new: sp.Symbol, old: sp.Symbol, region: Region) -> sp.Expr:
+    """The new parameter in terms of the old. It is positive if that alone makes it unique."""
+    for domain in (REAL, POSITIVE):
+        u = declare(new.name, domain)
+        found = invert(expr.xreplace({new: u}), u, old, region.without([old]) + {u: domain})
+        if found is not None and undoes(expr, new, found, old, region):
+            return tidy(found, region)
+    raise ModelError(f"Could not solve {old} = {plain(expr)} for {new}. {_HOW}")
 
 
 def _leaving(named: Mapping[str, sp.Expr], replace: object, params: Region) -> list[sp.Symbol]:

@@ -15,6 +15,7 @@ from jeffsym.calculus.asymptotics import leading_term, limit
 from jeffsym.calculus.convergence import Verdict, converges
 from jeffsym.calculus.integration import integrate
 from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.tidy import tidy
 from jeffsym.errors import UndecidedError
 from jeffsym.notation.names import listed
 from jeffsym.priors.groups import kernel_in
@@ -97,7 +98,8 @@ def averaged(
     mixed: sp.Expr, moving: set[sp.Symbol], later: Sequence[Conditional], region: Region
 ) -> tuple[sp.Expr, set[sp.Symbol], list[Step]]:
     """The limit of exp E[log mixed] over the later groups, and all on which it depended."""
-    involved, steps = set(mixed.free_symbols), []
+    involved = set(mixed.free_symbols)
+    steps: list[Step] = []
     for part in reversed(later):
         factor = kernel_in(mixed, part.over, region)
         if factor == 1:
@@ -111,8 +113,10 @@ def averaged(
             if steps or others & {*factor.free_symbols, *part.parents}:
                 _refuse(part, "its limit is entangled with that of other nuisance parameters")
             mean, shapes = _escaping(factor, part, moving - set(part.over), region)
-            if part.parents & moving and not _is_unmoved(shapes, part, region):
-                _refuse(part, f"the mean of log({plain(factor)}) has no limit that was found")
+            if part.parents & moving:
+                if (drift := _drift(shapes, part, region)) is None:
+                    _refuse(part, f"the mean of log({plain(factor)}) has no limit that was found")
+                mean *= drift
             text = "The prior of {0} is improper. In the limit, and up to a constant,"
         shown = equation(Expected(sp.log(factor, evaluate=False)), sp.log(mean))
         steps.append(step("reference-average", text, part.over.symbols, show=[shown]))
@@ -155,23 +159,38 @@ def _escaping(
     return coefficients[0], shapes
 
 
-def _is_unmoved(shapes: dict[bool, sp.Expr], part: Conditional, region: Region) -> bool:
-    """Whether the mean of log shape ceases to depend on the parents of `part`.
+def _drift(shapes: dict[bool, sp.Expr], part: Conditional, region: Region) -> sp.Expr | None:
+    """How exp E[log shape] depends on the parents of `part` in the limit; None if not found.
 
-    It does if the shape is constant. It also does if shape and kernel are like powers, at a single
-    end where the mass grows like a power: then all but a power-small share lies near the edge.
+    Let shape and kernel be like d^a and c·d^b, for the distance d to a single end. If the mass
+    grows like a power, all but a power-small share lies near the edge, and there is no dependence.
+    If it grows like c·|log d| + A, the mean of log d is half its last value, moved by A/(2c).
     """
     if set(shapes.values()) == {sp.S.One}:
-        return True
+        return sp.S.One
     ((x, domain),), upper = part.over.items(), min(shapes)
-    end = domain.high if upper else domain.low
-    approach = (x, end, -1 if upper else 1, part.given(region))
+    end, given = domain.high if upper else domain.low, part.given(region)
+    approach = (x, end, -1 if upper else 1, given)
     distance = x if end.is_infinite else x - end
     term = leading_term(part.kernel, *approach)
     if len(shapes) > 1 or term is None:
-        return False
-    powers = [limit(distance * m.diff(x) / m, *approach) for m in (term[1], shapes[upper])]
-    return all(power is not None and power.is_Rational for power in powers) and powers[0] != -1
+        return None
+    b, a = (limit(distance * m.diff(x) / m, *approach) for m in (term[1], shapes[upper]))
+    if a is None or b is None or not (a.is_Rational and b.is_Rational):
+        return None
+    if b != -1:
+        return sp.S.One
+    if tidy(term[1] * distance, region).has(x) or tidy(shapes[upper] / distance**a, region).has(x):
+        return None
+    # The parents move A as they move the mass of kernel / c, whose slope in them is integrable.
+    if len(part.parents) > 1 or domain.free_symbols & part.parents:
+        return None
+    (parent,) = part.parents
+    slope = integrate(tidy((part.kernel / term[0]).diff(parent), region), part.over, given)
+    if slope is None or slope.condition != sp.true:
+        return None
+    power = tidy(slope.value * parent, region)
+    return None if power.has(parent) else parent ** ((-a if end.is_infinite else a) * power / 2)
 
 
 def _divergent_ends(part: Conditional, region: Region) -> list[bool]:

@@ -103,8 +103,8 @@ def _kernel_of(
                 f"({listed(params)}), not in {listed(measure.params)}. Transform it."
             )
         extra = measure.constants.only(s for s in measure.constants if s.name not in names)
-        prior, names, region = measure.kernel, names | extra.by_name, extra + region
-        kernel = prior.xreplace({symbol: names[symbol.name] for symbol in measure.region})
+        names, region = names | extra.by_name, extra + region
+        kernel = measure.kernel.xreplace({symbol: names[symbol.name] for symbol in measure.region})
     else:
         kernel = parse_expression(prior, names)
     for point in region.test_points(3):

@@ -49,7 +49,10 @@ def nonregular_reference(likelihood: Likelihood) -> Density:
         "{1}, probability crosses the end of the support at the rate",
         theta,
         tuple(edge.end for edge in edges),
-        show=[equation(Label("r", str(k)), edge.rate) for k, edge in enumerate(edges, 1)],
+        show=[
+            equation(Label("r", str(k) * (len(edges) > 1)), edge.rate)
+            for k, edge in enumerate(edges, 1)
+        ],
     )
     value, reason = _combined(edges, theta, region)
     kernel = kernel_in(value, [theta], region)
@@ -57,6 +60,13 @@ def nonregular_reference(likelihood: Likelihood) -> Density:
     result = step("reference", "The reference prior is therefore", show=[shown])
     steps = (*likelihood.steps, *describe(likelihood), rates, reason, result)
     return as_prior(likelihood, likelihood.params, kernel, steps)
+
+
+def _refuse(theta: sp.Symbol, reason: str) -> NoReturn:
+    raise UndecidedError(
+        f"This model is not regular, and the reference prior of {theta} was not established: "
+        f"{reason}. State a prior yourself."
+    )
 
 
 def _edges(likelihood: Likelihood, theta: sp.Symbol, region: Region) -> Iterator[_Edge]:
@@ -130,10 +140,3 @@ def _combined(edges: list[_Edge], theta: sp.Symbol, region: Region) -> tuple[sp.
         "truncated exponential. Minus its expected entropy is, up to a constant, the logarithm of"
     )
     return value, step("nonregular-entropy", text, show=[equation(value)])
-
-
-def _refuse(theta: sp.Symbol, reason: str) -> NoReturn:
-    raise UndecidedError(
-        f"This model is not regular, and the reference prior of {theta} was not established: "
-        f"{reason}. State a prior yourself."
-    )

@@ -103,7 +103,8 @@ def _level(
     root = kernel_in(sp.sqrt(h), moving, region)
     mixed = kernel_in(root, [symbol for part in later for symbol in part.over], region)
     substeps: list[Step] = []
-    kernel, hidden = root, set()
+    hidden: set[sp.Symbol] = set()
+    kernel = root
     if mixed != 1:
         mean, hidden, substeps = averaged(mixed, moving, later, region)
         kernel = kernel_in(root / mixed * mean, group, region)
@@ -115,15 +116,17 @@ def _level(
         parts.append(part)
         substeps += told
     given = (GIVEN, *earlier) if earlier else ()
-    density = sp.Mul(*(part.density for part in parts))
+    density = kernel_in(sp.Mul(*(part.density for part in parts)), [*earlier, *group], region)
     text = (
         "The information for {0} that is left after the later groups is {1}. "
         if later
         else "The information for {0}, with the rest known, is {1}. "
     ) + (
-        "Its root factorizes, so the compact sets drop out"
+        "Its root factorizes, so the compact sets drop out:"
         if not substeps
-        else "Averaging over later groups and normalizing, as far as needed, gives"
+        else "Its root, averaged over the later groups on the log scale and normalized, gives"
+        if mixed != 1
+        else "Its root, normalized, gives"
     )
     shown = [
         equation(Label("h", str(number)), tidy(h, region)),

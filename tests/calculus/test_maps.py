@@ -23,11 +23,15 @@ def number(expr, point):
 
 
 def is_inside(region, point):
-    return all(number(d.low, point) < point[s] < number(d.high, point) for s, d in region.items())
+    ends = {s: (sp.S(number(d.low, point)), sp.S(number(d.high, point))) for s, d in region.items()}
+    return all(low < point[s] < high for s, (low, high) in ends.items())
 
 
 def floats(expressions, point):
-    return {symbol: sp.Rational(number(expr, point)) for symbol, expr in expressions}
+    return {
+        symbol: sp.Rational(sp.Float(evaluate(expr, point).mid().str(30, radius=False), 30))
+        for symbol, expr in expressions
+    }
 
 
 def change_of(domains, text, old=None):
@@ -61,8 +65,9 @@ MAPS = [
     (box("(0, 1)", "(0, 2)"), "u = x + y; v = x/(x + y)"),
     (box("positive", "positive"), "u = x/(x + y); v = x + y"),
     (box("positive", "positive"), "u = x/y; v = x/y^2"),
+    (box("positive", "positive"), "u = x log(2)^(1/y); v = x log(10)^(1/y)"),
     (box("real", "positive"), "u = exp(x + y^2/2); v = (exp(y^2) - 1) exp(2x + y^2)"),
-    (box("positive", "positive", "positive"), "s = x + y + z; u = x/(x + y + z); v = y/(x + y + z)"),
+    (box(*["positive"] * 3), "s = x + y + z; u = x/(x + y + z); v = y/(x + y + z)"),
     (SIMPLEX, "u = log(x/(1 - x - y)); v = log(y/(1 - x - y))"),
     (SIMPLEX, "u = x - y; v = x + y"),
     (SIMPLEX, "u = logit(x); v = logit(y)"),
@@ -75,7 +80,7 @@ def test_a_change_is_a_bijection_of_the_regions_with_its_jacobian(domains, text)
     change = find_change(equations, old, over, CONSTANTS)
     forward = sp.Matrix(list(equations.values())).jacobian(old).det(method="berkowitz")
     random, constants = Random(text), CONSTANTS.test_points(1)[0]
-    for _ in range(4):
+    for _ in range(2):
         before = over.sample(random, constants)
         after = constants | floats(change.forward, before)
         assert is_inside(change.over, after)

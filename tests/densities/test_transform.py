@@ -133,3 +133,28 @@ def test_refusals(equations, replace, error, words):
         js.Density("1", {"m": "real", "s": "positive", "k": "1..5"}).transform(
             equations, replace=replace
         )
+
+
+@pytest.mark.parametrize(
+    ("backward", "forward"),
+    [
+        ("p = expit(z)", "z = logit(p)"),
+        ("p = sin(z)^2", None),
+        ("p = z^2", "z = sqrt(p)"),
+        ("p = -sqrt(z)", None),
+        ("p = z/w", None),
+    ],
+)
+def test_an_equation_for_the_old_parameter_is_solved(backward, forward):
+    prior = js.Density("1/sqrt(p (1 - p))", {"p": "(0, 1)"})
+    if forward is None:
+        with pytest.raises(js.ModelError, match="Put a new name on the left"):
+            prior.transform(backward)
+    else:
+        assert prior.transform(backward).measure == prior.transform(forward).measure
+
+
+def test_factors_keep_their_signs_on_a_slanted_region():
+    square = js.Density("1/sqrt(p (1 - p) q (1 - q))", {"p": "(0, 1)", "q": "(0, 1)"})
+    kernel = square.transform("d = p - q; m = (p + q)/2").kernel
+    assert {factor.exp for factor in kernel.args} == {-sp.S.Half}

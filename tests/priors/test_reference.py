@@ -130,6 +130,11 @@ def test_a_limit_agrees_with_a_large_compact_set():
     assert np.ptp(gaps) < 1e-5
 
 
+def test_a_mass_that_grows_like_a_logarithm_moves_the_mean():
+    """On 0 < v < U the mean of log(e + 2v) is exactly half of log(e) + log(e + 2U)."""
+    assert_kernel(random_effects().reference(["mu", "e"], "v"), "1/(e^(5/4) (e + 2v))")
+
+
 def test_a_limit_that_depends_on_the_compact_sets_is_not_given():
     with pytest.raises(js.UndecidedError, match="depends on the compact sets"):
         random_effects().reference("v", "e", "mu")
@@ -176,5 +181,5 @@ def test_independence_priors(model, blocks, kernel):
 
 
 def test_an_ambiguous_independence_prior_says_so():
-    with pytest.raises(js.UndecidedError, match="ambiguous.*does not separate from q"):
+    with pytest.raises(js.UndecidedError, match=r"ambiguous.*does not separate from q"):
         trinomial().independence_jeffreys()

@@ -11,6 +11,7 @@ from itertools import islice
 
 import sympy as sp
 
+from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.maps.inverse import invert_monotone
 from jeffsym.calculus.maps.monotone import direction, is_infinite
 from jeffsym.calculus.maps.regions import image, nested_order, opened, reordered
@@ -75,6 +76,19 @@ def neatest(expr: sp.Expr, region: Region) -> sp.Expr:
     expr = expr.replace(lambda e: e.is_Pow and isinstance(e.base, sp.sign), _power_of_sign)
     tidied = tidy(expr, region)
     return expr if is_bloated(tidied, expr) else tidied
+
+
+def by_factors(expr: sp.Expr, region: Region) -> sp.Expr:
+    """A product with each base tidied apart, which needs no proof of that base's sign."""
+    factors = (factor.as_base_exp() for factor in sp.Mul.make_args(expr))
+    return sp.Mul(*(_whole(tidy(base, region)) ** power for base, power in factors))
+
+
+def _whole(base: sp.Expr) -> sp.Expr:
+    """1 - p, where the tidy form is -(p - 1)."""
+    number, rest = base.as_coeff_Mul()
+    sums = [factor for factor in sp.Mul.make_args(rest) if factor.is_Add]
+    return -number * (rest / sums[0]) * -sums[0] if number < 0 and sums else base
 
 
 def is_bloated(tidied: sp.Expr, expr: sp.Expr) -> bool:
@@ -148,7 +162,7 @@ def _one_step(
     back = neatest(back, change.given + placed.only(placed.symbols[: order.index(x) + 1]))
     step = _placed(placed, change.given, ((x, back),))
     stretch = step.carry(tidy(way / expr.diff(x), region))
-    if back.has(sp.Pow) and not back.has(sp.sign) and not back.is_rational_function():
+    if back.has(sp.Pow, Phi, sp.erf) and not back.has(sp.sign) and not back.is_rational_function():
         stretch = min(stretch, neatest(way * back.diff(new), step.region), key=sp.count_ops)
     return step, _then(change, step, stretch)
 

@@ -52,13 +52,18 @@ def invert_monotone(expr: sp.Expr, x: sp.Symbol, target: sp.Expr, region: Region
     """The same, for an `expr` that is known to be continuous and strictly monotone in x."""
     u = sp.Dummy("u", real=True)
     region = region.needed_for(expr.free_symbols)
-    usual, wide = region.test_points(3), region.test_points(6, wide=True)
     for candidate in _solutions(expr, x, u, region):
-        if all(_undoes(candidate, u, expr, x, point) for point in usual) and not any(
-            _undoes(candidate, u, expr, x, point) is False for point in wide
-        ):
+        if undoes(candidate, u, expr, x, region):
             return candidate.xreplace({u: target})
     return None
+
+
+def undoes(back: sp.Expr, u: sp.Symbol, expr: sp.Expr, x: sp.Symbol, region: Region) -> bool:
+    """Whether back(expr(x)) is x at test points: one analytic branch of an inverse, or another."""
+    usual, wide = region.test_points(3), region.test_points(6, wide=True)
+    return all(_undoes(back, u, expr, x, point) for point in usual) and not any(
+        _undoes(back, u, expr, x, point) is False for point in wide
+    )
 
 
 def _undoes(back: sp.Expr, u: sp.Symbol, expr: sp.Expr, x: sp.Symbol, point: Point) -> bool | None:
@@ -89,6 +94,9 @@ def _reduce(expr: sp.Expr, x: sp.Symbol, target: sp.Expr, region: Region) -> Red
         yield expr.exp, sp.log(target) / sp.log(expr.base)
     elif expr.func in _BRANCHES:
         yield from ((expr.args[0], branch) for branch in _BRANCHES[expr.func](target))
+    elif expr.is_Mul and not any(base.has(x) for base, _ in _weighted(expr, x)):
+        logarithm = sp.Add(*(power * sp.log(base) for base, power in _weighted(expr, x)))
+        yield logarithm, sp.log(target)
     elif expr.is_Add or expr.is_Mul:
         yield from _algebraic(expr, x, target)
         if _gathers(expr, x):

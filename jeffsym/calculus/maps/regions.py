@@ -86,7 +86,7 @@ def _pieces(
 ) -> list[tuple[sp.Expr, int, Domain]] | None:
     """Each bound within an end, the way that it moves with x (all alike), and its values."""
     pieces = []
-    for piece in end.args if isinstance(end, kind) else (end,):
+    for piece in end.args if end.func is kind else (end,):
         if not piece.has(x):
             pieces.append((piece, 0, Domain(piece, piece)))
         elif (way := direction(piece, x, region)) and (values := image(piece, x, way, region)):
