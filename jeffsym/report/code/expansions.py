@@ -15,8 +15,7 @@ from jeffsym.calculus.balls import evaluate
 from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.maps.monotone import guards, is_infinite
 from jeffsym.calculus.region import Domain, Region
-from jeffsym.errors import OutOfTimeError
-from jeffsym.timing import checkpoint, timed
+from jeffsym.timing import checkpoint
 
 _ROUNDING = 1e-15
 _HARMLESS = 1e3
@@ -29,12 +28,12 @@ _FRAGILE = (sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma)
 
 @dataclass(frozen=True)
 class Expansion:
-    """Where `near` holds, the function is lead · (1 + rest). `edge` is a point there."""
+    """Where `near` holds, the function is lead · Π (1 + rest)^power. `edge` is a point there."""
 
     near: sp.Basic
     edge: sp.Expr
     lead: sp.Expr
-    rest: sp.Expr
+    corrections: tuple[tuple[sp.Expr, sp.Expr], ...]
 
 
 def cancelling_sums(expr: sp.Expr) -> list[sp.Expr]:
@@ -63,14 +62,7 @@ def _inner_exponents(expr: sp.Expr) -> set[sp.Expr]:
 
 def expansions(expr: sp.Expr, x: sp.Symbol, domain: Domain) -> list[Expansion]:
     """One for each end or removable singularity at which the positive `expr` loses digits."""
-    found = []
-    for anchor, sides, reach in _anchors(expr, x, domain):
-        try:
-            with timed(0.3):
-                expansion = _expansion(expr, x, anchor, sides, reach)
-        except OutOfTimeError:
-            continue
-        found.append(expansion)
+    found = (_expansion(expr, x, *anchor) for anchor in _anchors(expr, x, domain))
     return [expansion for expansion in found if expansion]
 
 
@@ -105,16 +97,23 @@ def _expansion(
 
     if not _amplification(expr, x, points(_HALVINGS[-1])[0]) > _HARMLESS:
         return None
-    found = (asymptotics.series(expr, x, anchor, sides[0], Region(), n) for n in _TERM_COUNTS)
-    if not (terms := next((terms for terms in found if terms), None)):
-        return None
-    lead = sp.Mul(*terms[0])
-    rest = sp.Add(*(sp.N(c / terms[0][0], 17) * (m / terms[0][1]) for c, m in terms[1:]))
+    # Each factor is expanded apart, since a root of a series swells its exact coefficients.
+    lead, corrections = sp.S.One, []
+    for factor in sp.Mul.make_args(expr):
+        base, power = factor.args if factor.is_Pow and factor.exp.is_Number else (factor, sp.S.One)
+        found = (asymptotics.series(base, x, anchor, sides[0], Region(), n) for n in _TERM_COUNTS)
+        if not (terms := next((terms for terms in found if terms), None)):
+            return None
+        (first, scale), *others = terms
+        lead *= _digits(first) ** power * sp.powdenest(scale**power, force=True)
+        rest = sp.Add(*(_digits(c) / _digits(first) * (m / scale) for c, m in others))
+        corrections += [(rest, power)] * (rest != 0)
+    series = lead * sp.Mul(*((1 + rest) ** power for rest, power in corrections))
 
     def is_better(halvings: int) -> bool:
         checkpoint()
         return all(
-            _size(lead * (1 + rest) / expr - 1, x, at) < _ROUNDING * _amplification(expr, x, at)
+            _size(series / expr - 1, x, at) < _ROUNDING * _amplification(expr, x, at)
             for at in points(halvings)
         )
 
@@ -123,8 +122,13 @@ def _expansion(
         return None
     edge = points(start)[0]
     if len(sides) == 2:
-        return Expansion(abs(x - anchor) < edge - anchor, edge, lead, rest)
-    return Expansion(x < edge if sides[0] == 1 else x > edge, edge, lead, rest)
+        return Expansion(abs(x - anchor) < edge - anchor, edge, lead, tuple(corrections))
+    return Expansion(x < edge if sides[0] == 1 else x > edge, edge, lead, tuple(corrections))
+
+
+def _digits(coefficient: sp.Expr) -> sp.Expr:
+    """A constant such as ζ(3) then needs no function of the target."""
+    return coefficient if abs(coefficient) == 1 else sp.N(coefficient, 20)
 
 
 def _size(expr: sp.Expr, x: sp.Symbol, at: sp.Expr) -> float:

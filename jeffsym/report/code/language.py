@@ -68,6 +68,7 @@ class Language(ABC):
             name: str, remark: str, expr: sp.Expr, convert: Callable[..., sp.Expr]
         ) -> Routine:
             expr = expr.xreplace({entry: symbols[entry.args[0]] for entry in expr.atoms(Entry)})
+            expr = stabilizer.prepared(expr)
             wanted = {*program.params, *expr.free_symbols}
             arguments = [s for s in (*program.params, *self.inputs, *self.embedded) if s in wanted]
             return stabilizer.define(Routine(name, arguments, remark), lambda: convert(expr))
@@ -137,7 +138,8 @@ class Language(ABC):
 
     def header(self) -> list[str]:
         declared = self.program.params + self.inputs
-        renamed = [f"{s} is written {self.code(s)}." for s in declared if self.code(s) != s.name]
+        altered = [s for s in declared if self.code(s) != op.unaccented(s.name)]
+        renamed = [f"{s} is written {self.code(s)}." for s in altered]
         return self.remarks([*self.program.remarks, *renamed])
 
     def numbers(self, column: Column) -> list[str]:

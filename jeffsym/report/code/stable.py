@@ -9,7 +9,7 @@ from jeffsym.calculus.maps import invert
 from jeffsym.calculus.region import POSITIVE, REAL, Domain, Region, declare
 from jeffsym.calculus.rows import Gram, is_row_sum
 from jeffsym.calculus.signs import is_nonnegative, possible_signs, sign
-from jeffsym.calculus.tidy import tidy
+from jeffsym.calculus.tidy import split_constant
 from jeffsym.errors import ExportError
 from jeffsym.report.code import program as op
 from jeffsym.report.code.expansions import Expansion, expansions, is_delicate
@@ -28,6 +28,7 @@ _DEFINITIONS: dict[type, Callable[..., sp.Expr]] = {
     sp.sinh: lambda z: (sp.exp(z) - sp.exp(-z)) / 2,
     sp.cot: lambda z: 1 / sp.tan(z),
     sp.erfinv: lambda z: sp.erfcinv(1 - z, evaluate=False),
+    sp.expint: lambda n, x: _exponential_integral(n, x),
 }
 _LOGARITHMS: dict[type, Callable[..., sp.Expr]] = {
     sp.gamma: op.LogGamma,
@@ -48,6 +49,22 @@ class Stabilizer:
         self._open: list[Routine] = []
         self._series: dict[sp.Expr, Routine | None] = {}
         self._bound: set[sp.Symbol] = set()
+
+    def prepared(self, expr: sp.Expr) -> sp.Expr:
+        """With integrals for the functions that targets lack where their arguments are negative."""
+
+        def is_lacking(node: sp.Basic) -> bool:
+            if isinstance(node, sp.Ei):
+                return sign(node.args[0], self.region) == -1
+            return isinstance(node, sp.uppergamma) and sign(node.args[0], self.region) != 1
+
+        def defined(node: sp.Expr) -> sp.Expr:
+            if isinstance(node, sp.Ei):
+                return -_exponential_integral(sp.S.One, -node.args[0])
+            a, x = node.args
+            return x**a * _exponential_integral(1 - a, x)
+
+        return expr.replace(is_lacking, defined)
 
     def define(self, routine: Routine, result: Callable[[], sp.Expr]) -> Routine:
         self._open.append(routine)
@@ -103,6 +120,9 @@ class Stabilizer:
         factors = sp.Mul.make_args(expr)
         large = [f for f in factors if _grows(f) and len(possible_signs(f, self.region) - {0}) == 1]
         product = sp.Mul(*large)
+        if expr.is_Mul and any(_is_growing_sum(f) for f in factors if f not in large):
+            modest, log = self._coefficient_and_log(expr)
+            return modest * op.Exp(log)
         is_quotient = product.is_Pow and product.base.is_Add and _grows(product.base)
         if not (product.is_Mul or is_quotient or product.func in (*_LOGARITHMS, Gram)):
             return None
@@ -164,53 +184,72 @@ class Stabilizer:
         if number == 1 and isinstance(-rest, Phi):
             return self.log(Phi(-(-rest).args[0]))
         if not _grows(total):
-            return op.Log1p(self.value(rest)) if number == 1 and positive else None
+            # Near the edge of a simplex, 1 - p - q keeps digits that 1 - (p + q) loses.
+            small = number == 1 and positive and not (rest.is_Add and rest.is_polynomial())
+            return op.Log1p(self.value(rest)) if small else None
         signs = [1 if is_nonnegative(t, self.region) else sign(t, self.region) for t in total.args]
         if len(signs) == 2 and 1 in signs and all(signs):
-            order = sorted(zip(signs, total.args, strict=True), key=lambda p: (-p[0], _grows(p[1])))
+            signed = zip(filter(None, signs), total.args, strict=True)
+            order = sorted(signed, key=lambda pair: (-pair[0], _grows(pair[1])))
             first, second = (self.log(way * term) for way, term in order)
             if order[1][0] == 1:
                 return first - op.LogExpit(first - second)
             if positive:
                 return first + op.Log(-op.Expm1(second - first))
             return op.Larger(first, second) + op.Log(-op.Expm1(-abs(second - first)))
-        # Each term is a modest coefficient times an exponential. The largest of those comes out.
+        top, scaled = self._top_and_scaled(total)
+        return top + op.Log(scaled if positive else abs(scaled))
+
+    def _top_and_scaled(self, total: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """A sum of modest coefficients times exponentials, as exp(top) times a modest sum."""
         parts = [self._coefficient_and_log(term) for term in total.args]
         top = op.folded(op.Larger, list(dict.fromkeys(log for _, log in parts)))
         top = top if top.has(*self.columns) else self.named("top", top)
         scaled = sp.Add(*(coefficient * op.Exp(log - top) for coefficient, log in parts))
-        return top + op.Log(scaled if positive else abs(scaled))
+        return top, scaled
 
     def _coefficient_and_log(self, term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-        factors = sp.Mul.make_args(term)
-        large = [f for f in factors if _grows(f) and is_nonnegative(f, self.region)]
-        modest = sp.Mul(*(self.value(factor) for factor in factors if factor not in large))
-        return modest, self.log(sp.Mul(*large))
+        modest, large, log = [], [], sp.S.Zero
+        for factor in sp.Mul.make_args(term):
+            if _grows(factor) and is_nonnegative(factor, self.region):
+                large.append(factor)
+            elif _is_growing_sum(factor):
+                base, power = factor.as_base_exp()
+                top, scaled = self._top_and_scaled(base)
+                modest.append(scaled**power)
+                log += power * top
+            else:
+                modest.append(self.value(factor))
+        return sp.Mul(*modest), log + self.log(sp.Mul(*large))
 
     def _by_series(self, factors: Powers) -> sp.Expr | None:
         """A call of a routine that turns to series, if these factors of one quantity need it."""
         product = sp.Mul(*(self._size(base) ** power for base, power in factors))
         if product.has(sp.Sum, sp.Integral, Gram) or not is_delicate(product):
             return None
-        for function, x, domain, argument in self._as_univariate(product):
+        for scale, function, x, domain, argument in self._as_univariate(product):
             if function not in self._series:
                 self._series[function] = None
                 if found := expansions(function, x, domain):
                     self._series[function] = self._switching(function, x, domain, found)
             if routine := self._series[function]:
-                return routine(self.value(argument))
+                return routine(self.value(argument)) + self._log_directly(
+                    list(_powers(scale, sp.S.One))
+                )
         return None
 
     def _size(self, base: sp.Expr) -> sp.Expr:
         return base if is_nonnegative(base, self.region) else sp.Abs(base, evaluate=False)
 
-    def _as_univariate(self, expr: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Symbol, Domain, sp.Expr]]:
-        """`expr` as a function of one symbol, or of one inner argument such as λc."""
+    def _as_univariate(
+        self, expr: sp.Expr
+    ) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Symbol, Domain, sp.Expr]]:
+        """`expr` as a scale times a function of one symbol, or of an inner argument such as λc."""
         symbols = self.region.only(expr.free_symbols)
         if len(symbols) == 1:
             ((x, domain),) = symbols.items()
             if not domain.free_symbols and not domain.discrete:
-                yield expr, x, domain, x
+                yield sp.S.One, expr, x, domain, x
                 return
         arguments = {node.args[-1] for node in expr.atoms(sp.Function) - expr.atoms(sp.Abs)}
         for argument in sorted(arguments, key=sp.default_sort_key)[:4]:
@@ -220,9 +259,10 @@ class Stabilizer:
             x = next((s for s in symbols.symbols[::-1] if argument.has(s)), None)
             stand_in = sp.Dummy("z", **z.assumptions0)
             if x is not None and (back := invert(argument, x, stand_in, self.region)) is not None:
-                function = tidy(expr.xreplace({x: back}), Region({stand_in: domain}) + self.region)
+                region = Region({stand_in: domain}) + self.region
+                scale, function = split_constant(expr.xreplace({x: back}), [stand_in], region)
                 if function.free_symbols == {stand_in}:
-                    yield function.xreplace({stand_in: z}), z, domain, argument
+                    yield scale, function.xreplace({stand_in: z}), z, domain, argument
                     return
 
     def _switching(
@@ -240,9 +280,8 @@ class Stabilizer:
                 near = self.named("near", op.Where(e.near, x, e.edge))
                 self.region += {near: domain}
                 lead = self._log_directly(list(_powers(e.lead.xreplace({x: near}), sp.S.One)))
-                series = self.named(
-                    "series", lead + op.Log1p(self.value(e.rest.xreplace({x: near})))
-                )
+                logs = (p * op.Log1p(self.value(r.xreplace({x: near}))) for r, p in e.corrections)
+                series = self.named("series", sp.Add(lead, *logs))
                 chosen = op.Where(e.near, series, chosen)
             return chosen
 
@@ -257,7 +296,7 @@ class Stabilizer:
     def _accumulated(self, expr: sp.Sum | sp.Integral) -> sp.Expr:
         if is_row_sum(expr) and expr.function.has(*self.columns):
             return self.named("total", op.Total(self.value(expr.function)))
-        if len(expr.limits) > 1 or expr.has(*self._bound, *self.columns):
+        if len(expr.limits) > 1 or expr.free_symbols & {*self._bound, *self.columns}:
             raise ExportError(
                 f"{plain(expr)} is a multiple integral or sum, or one for each row, which no "
                 "target can express reliably. Evaluate the density with .log_at() instead."
@@ -278,6 +317,11 @@ class Stabilizer:
         return self.named(
             "total" if is_sum else "integral", head(routine(), *map(self.value, (low, high)))
         )
+
+
+def _exponential_integral(order: sp.Expr, x: sp.Expr) -> sp.Expr:
+    s = sp.Symbol("s_", positive=True)
+    return sp.exp(-x) / x * sp.Integral(sp.exp(-s) / (1 + s / x) ** order, (s, 0, sp.oo))
 
 
 def _powers(expr: sp.Expr, power: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
@@ -307,6 +351,11 @@ def _difference_of_squares(total: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
     return None
 
 
+def _is_growing_sum(factor: sp.Expr) -> bool:
+    base, power = factor.as_base_exp()
+    return bool(base.is_Add and power.is_Integer and _grows(base))
+
+
 def _grows(expr: sp.Expr) -> bool:
     """Whether it may overflow or underflow at moderate arguments."""
     if expr.is_number:
@@ -316,4 +365,4 @@ def _grows(expr: sp.Expr) -> bool:
     if expr.is_Pow:
         return not expr.exp.is_number or abs(expr.exp) > 20 or _grows(expr.base)
     large = (sp.exp, Gram, sp.factorial, sp.binomial, sp.beta, sp.erfc, sp.cosh, sp.sinh)
-    return expr.func in _LOGARITHMS or isinstance(expr, large)
+    return expr.func in (*_LOGARITHMS, sp.expint) or isinstance(expr, large)

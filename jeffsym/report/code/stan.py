@@ -6,6 +6,7 @@ from typing import ClassVar
 import sympy as sp
 
 from jeffsym.calculus.region import Domain
+from jeffsym.calculus.rows import Column, Entry
 from jeffsym.errors import ExportError
 from jeffsym.report.code import program as op
 from jeffsym.report.code.language import INVERSES, SAME_NAME, Language
@@ -85,8 +86,20 @@ class Stan(Language):
     _row = ""
     """The index that columns take while a loop over rows is printed."""
 
+    _read: tuple[sp.Symbol, ...] = ()
+    """The columns of a design that is too long to write in. They are read as data."""
+
+    def _written(self) -> dict[sp.Symbol, Column]:
+        return {s: column for s, column in self.embedded.items() if s not in self._read}
+
+    def _count(self) -> int:
+        return sum(len(column.floats) for column in self._written().values())
+
     def write(self) -> str:
-        if sum(len(column.floats) for column in self.embedded.values()) > MOST_EMBEDDED:
+        if self._count() > MOST_EMBEDDED and (sample := self.program.sample):
+            design = {entry.args[0] for entry in sample.loglik.atoms(Entry)}
+            self._read = tuple(s for s, column in self.embedded.items() if column in design)
+        if self._count() > MOST_EMBEDDED:
             raise ExportError(
                 f"This density holds more than {MOST_EMBEDDED:,} numbers, too many to write into a "
                 "Stan program. Export the model instead: its program reads the data from a file."
@@ -119,7 +132,7 @@ class Stan(Language):
             shape = f"array[{count}] " if symbol in self.vectors else ""
             kind = "int" if domain.integer else "real"
             lines.append(f"{shape}{kind}{self._bounds(domain, given=True)} {self.code(symbol)};")
-        return lines
+        return lines + [f"array[{count}] real {self.code(symbol)};" for symbol in self._read]
 
     def _bounds(self, domain: Domain, given: bool = False) -> str:
         """An end that Stan cannot check in a declaration of data is left out."""
@@ -139,7 +152,7 @@ class Stan(Language):
 
     def _embedded(self) -> list[str]:
         lines = []
-        for symbol, column in self.embedded.items():
+        for symbol, column in self._written().items():
             lines.append(f"array[{len(column.floats)}] real {self.code(symbol)} = {{")
             lines += [*(f"  {line}" for line in self.numbers(column)), "};"]
         return lines

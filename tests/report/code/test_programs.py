@@ -57,3 +57,12 @@ def test_stan_does_not_embed_a_huge_table():
     posterior = model.posterior({"x": np.random.default_rng(0).normal(size=MOST_EMBEDDED + 1)})
     with pytest.raises(ExportError, match="Export the model instead"):
         posterior.to_code("stan")
+
+
+def test_stan_reads_a_long_design_as_data():
+    params = {"a": "real", "b": "real"}
+    model = js.Model("y ~ Poisson(exp(a + b x))", params=params, constants={"x": "real"})
+    rows = np.random.default_rng(0).normal(size=MOST_EMBEDDED + 1)
+    code = model.design({"x": rows}).to_code("stan")
+    assert f"array[{len(rows)}] real x;" in code
+    assert "transformed data" not in code

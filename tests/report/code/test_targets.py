@@ -47,11 +47,16 @@ def single(kernel: str, name: str, domain: str, **constants: str):
     return lambda: js.Density(kernel, {name: domain}, constants), [(x,) for x in points]
 
 
+def on_half_line(kernel) -> js.Density:
+    params = js.Density("1", {"a": "positive"}).measure.params
+    return js.Density.of(Measure(kernel(*params), params))
+
+
 def accumulated(head: type, integrand: str, low: sp.Expr, high: sp.Expr) -> js.Density:
-    measure = js.Density("1", {"a": "positive"}).measure
-    bound = sp.Symbol("t", integer=head is sp.Sum or None, real=True)
-    inner = sp.sympify(integrand, {"t": bound, **measure.params.by_name})
-    return js.Density.of(Measure(sp.sqrt(head(inner, (bound, low, high))), measure.params))
+    t = sp.Symbol("t", integer=head is sp.Sum or None, real=True)
+    return on_half_line(
+        lambda a: sp.sqrt(head(sp.sympify(integrand, {"t": t, "a": a}), (t, low, high)))
+    )
 
 
 # name: (the density, points). Every constant is given the value 3.
@@ -68,6 +73,9 @@ CASES = {
     "removable": single("sqrt(1/logit(l)^2 - l (1 - l)/(2 l - 1)^2)/(l (1 - l))", "l", "(0, 1)"),
     "inner-argument": single(
         "sqrt(1 - (c r)^2 exp(-c r)/(1 - exp(-c r))^2)/r", "r", "positive", c="positive"
+    ),
+    "scaled-argument": single(
+        "sqrt(1/r^2 - c^2 exp(-c r)/(1 - exp(-c r))^2)", "r", "positive", c="positive"
     ),
     "pooled": single("(1 - p)^(k/2 - 1)/sqrt(1 - (1 - p)^k)", "p", "(0, 1)", k="1..oo"),
     "probit": single("exp(-z^2/2)/sqrt(Phi(z) (1 - Phi(z)))", "z", "real"),
@@ -88,7 +96,7 @@ CASES = {
     ),
     "simplex": (
         lambda: js.Density("1/sqrt(p q (1 - p - q))", {"p": "(0, 1)", "q": "(0, 1 - p)"}),
-        [(0.2, 0.3), (1e-30, 0.5), (0.5, 0.5 - 2.0**-40)],
+        [(0.2, 0.3), (1e-30, 0.5), (0.5, 0.5 - 2.0**-40), (1 - 1e-7, 0.99999e-7)],
     ),
     "softmax": (
         lambda: js.Density(
@@ -108,10 +116,18 @@ CASES = {
         lambda: accumulated(sp.Integral, "t**2*exp(-t**2)/(1 + exp(a*t))**2", -sp.oo, sp.oo),
         [(0.01,), (2.0,), (30.0,)],
     ),
+    "signed-integrand": (
+        lambda: accumulated(sp.Integral, "exp(-t**2)*(t*exp(a*t) - exp(-t))**2", -sp.oo, sp.oo),
+        [(0.01,), (2.0,), (9.0,)],
+    ),
+    "incomplete-gamma": (
+        lambda: on_half_line(lambda a: sp.exp(a) * sp.expint(1, a) + sp.uppergamma(1 - a, 1)),
+        [(0.01,), (2.5,), (900.0,)],
+    ),
 }
+INTEGRALS = ("integral", "signed-integrand", "incomplete-gamma")
 REFUSED = {
-    ("integral", "pymc"),
-    ("integral", "numpyro"),
+    *((name, target) for name in INTEGRALS for target in ("pymc", "numpyro")),
     *(("infinite-sum", target) for target in ("stan", "pymc", "numpyro")),
 }
 
@@ -179,7 +195,7 @@ def test_numpy(name):
 
 @pytest.mark.parametrize(("name", "target"), sorted(REFUSED))
 def test_what_a_target_lacks_is_refused(name, target):
-    with pytest.raises(ExportError, match='has no .* Export to "numpy"'):
+    with pytest.raises(ExportError, match=r'has no .* Export to "numpy"'):
         density(name).to_code(target)
 
 
@@ -346,6 +362,14 @@ MODELS = {
         {"x": [0.5, 2.0]},
         [(2.5,), (70.0,)],
     ),
+    "named-integral": (
+        lambda: js.Model(
+            "log(2) - x^2/2 + log(Phi(a x)) - log(2 pi)/2", data={"x": "real"}, params={"a": "real"}
+        ),
+        "jeffreys",
+        {"x": [0.5, -0.2, 2.0]},
+        [(0.3,), (-20.0,)],
+    ),
     "design": (
         lambda: regression(PROBIT).design(DOSES),
         "jeffreys",
@@ -369,6 +393,10 @@ def assert_same_differences(name: str, values) -> None:
 )
 def test_models_in_python(name, target):
     declare, prior, observed, points = MODELS[name]
+    if name == "named-integral" and target != "numpy":
+        with pytest.raises(ExportError, match="no adaptive quadrature"):
+            declare().to_code(target, prior)
+        return
     log_density = loaded(declare().to_code(target, prior))["log_density"]
     values = [log_density(*point, **observed) for point in points]
     assert_same_differences(
