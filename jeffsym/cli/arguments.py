@@ -1,7 +1,9 @@
 """The commands and their options."""
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from typing import Any
+import re
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
 from jeffsym import __version__
 from jeffsym.timing import DEFAULT_SECONDS
@@ -13,12 +15,29 @@ _EXAMPLES = """examples:
   jeffsym identify derivations/missing-outcome.toml
   jeffsym export model.toml --to stan
   jeffsym check derivations/*.toml"""
+_PRIOR = 'jeffreys (the default), independence, "reference(a, b)", a kernel, statements, or a name'
 _MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 _EACH: dict[str, Any] = {"action": "append", "default": []}
 
 
-def parser() -> ArgumentParser:
-    main = ArgumentParser(
+class UsageError(Exception):
+    """The arguments do not make a command."""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if "unrecognized" in message or message.endswith("required: model"):
+            message += ". The model and a file of rows go before the options"
+        raise UsageError(f"{message}. See {self.prog} --help.")
+
+
+def parse(arguments: Sequence[str]) -> Namespace:
+    # With a space in it, a formula such as -log(s) is not taken for an option.
+    return _parser().parse_args([f"{a} " if re.match(r"-[^-].*\(", a) else a for a in arguments])
+
+
+def _parser() -> ArgumentParser:
+    main = _Parser(
         prog="jeffsym",
         description="Derive Fisher information and Jeffreys priors, and prove their propriety.",
         epilog=_EXAMPLES,
@@ -84,6 +103,8 @@ def _derive(command: ArgumentParser) -> None:
     _observations(command)
     add = command.add_argument
     add("--transform", **_EACH, metavar="EQUATIONS", help='new parameters: "eta = logit(p)"')
+    add("--replace", metavar="NAMES", help="the parameters that go, where that is not plain")
+    add("--prior", **_EACH, metavar="RULE", help='also derive "reference(a, b)" or independence')
     add("--all", action="store_true", help="compare the joint, independence and reference priors")
     _output(command, "the prior")
 
@@ -92,9 +113,11 @@ def _posterior(command: ArgumentParser) -> None:
     _model(command)
     _observations(command)
     add = command.add_argument
-    add("--prior", help="a kernel, statements, or a prior of the model file (default: jeffreys)")
+    add("--prior", help=_PRIOR)
     add("--prob", **_EACH, metavar="CONDITION", help='a probability: "p > 0.3"')
     add("--summary", **_EACH, metavar="CALL", help='another summary: "quantile(p, 0.9)"')
+    add("--marginal", **_MANY, metavar="NAME", help="integrate the other parameters out")
+    add("--assume-proper", action="store_true", help="go on where propriety is undecided")
     _output(command, "prior, likelihood and posterior")
 
 
@@ -112,7 +135,7 @@ def _export(command: ArgumentParser) -> None:
     _model(command)
     add = command.add_argument
     add("--to", required=True, type=str.lower, choices=("stan", "pymc", "numpyro", "numpy", "r"))
-    add("--prior", help="a kernel, statements, or a prior of the model file (default: jeffreys)")
+    add("--prior", help=_PRIOR)
     add("-o", "--output", metavar="FILE", help="save the program")
 
 

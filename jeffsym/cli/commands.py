@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 from jeffsym.cli.declared import model_of, observed_of
 from jeffsym.derivation import Story
-from jeffsym.errors import ExportError, JeffsymError
+from jeffsym.derivation.plan import rule_named
+from jeffsym.errors import ExportError, JeffsymError, ModelError
 from jeffsym.model import load
+from jeffsym.notation.names import shown
 from jeffsym.report.files import write_atomically
 from jeffsym.timing import timed
 
@@ -39,10 +41,14 @@ def _story(options: Namespace, stage: Stage) -> Story:
 @timed()
 def derive(options: Namespace, stage: Stage) -> Outcome:
     story = _story(options, stage)
-    story.plan["transforms"] += [{"to": equations} for equations in options.transform]
+    story.plan["transforms"] += [{"to": to, "replace": options.replace} for to in options.transform]
+    for text in options.prior:
+        if (rule := rule_named(text)) is None:
+            raise ModelError(f'{shown(text)} is no rule. Write "reference(a, b)" or independence.')
+        story.plan["priors"].append(rule)
     story.plan["compare"] = options.all or story.plan.get("compare", False)
     options.steps = True
-    also = next((entry["to"] for entry in story.plan["transforms"]), None)
+    also = next((e["to"] for e in story.plan["transforms"] if not e.get("replace")), None)
     return _told(story.whole(), options, story.densities, also=also)
 
 
@@ -54,7 +60,8 @@ def posterior(options: Namespace, stage: Stage) -> Outcome:
     for entry in story.plan["posteriors"] if story.plan["posteriors"] and not own else [{}]:
         table = ["table"] * bool(not entry and "observed" in story.plan)
         entry["summaries"] = [*table, *entry.get("summaries", ()), *asked]
-        story.posterior(entry | ({"prior": options.prior} if options.prior else {}))
+        chosen = {key: getattr(options, key) for key in ("prior", "marginal", "assume_proper")}
+        story.posterior(entry | {key: value for key, value in chosen.items() if value})
     return _told(story, options, story.densities)
 
 

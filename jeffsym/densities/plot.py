@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -155,9 +156,9 @@ class _View:
             total = sp.Add(*(weight for _, weight in measure.states))
             shares = [sum(w / total for (s,), w in measure.states if float(s) == at) for at in x]
             with np.errstate(divide="ignore"):
-                return np.log(np.array(shares, dtype=float))
+                return np.asarray(np.log(np.array(shares, dtype=float)))
         inside = arrays.holds(measure.params.condition(), values)
-        log = np.full(np.broadcast_shapes(*map(np.shape, values.values())), np.nan)
+        log: Array = np.full(np.broadcast_shapes(*map(np.shape, values.values())), np.nan)
         inside = np.broadcast_to(inside, log.shape)
         within = {s: np.broadcast_to(array, log.shape)[inside] for s, array in values.items()}
         log[inside] = arrays.log_evaluate(measure.kernel, within, 1e-4) - (self.log_mass or 0)
@@ -184,24 +185,38 @@ class _View:
 
     def _contours(self) -> list[Contours]:
         x, y = (self._axis(symbol, _CONTOUR_POINTS) for symbol in self.symbols)
-        grid = dict(zip(self.symbols, np.meshgrid(x, y), strict=True))
+        grid = self._fitted(dict(zip(self.symbols, np.meshgrid(x, y), strict=True)))
         log = self._log(grid)
         surfaces = [(self.title, log)]
         if self.prior:
             before = self.prior._log(grid)
             surfaces[:0] = [(_capital(self.prior.name), before), ("Likelihood", log - before)]
         xlabel, ylabel = map(pretty, self.symbols)
+        x, y = grid.values()
         return [Contours(x, y, surface, xlabel, ylabel, title) for title, surface in surfaces]
+
+    def _fitted(self, grid: dict[sp.Symbol, Array]) -> dict[sp.Symbol, Array]:
+        """The grid, squeezed between ends that move, so that a slanted edge is not jagged."""
+        inner, domain = list(self.density.measure.params.items())[-1]
+        if not domain.free_symbols:
+            return grid
+        first, last = grid[inner].min(), grid[inner].max()
+        low, high = (
+            np.clip(float(end) if end.is_number else arrays.evaluate(end, grid), first, last)
+            for end in (domain.low, domain.high)
+        )
+        share = np.clip((grid[inner] - first) / (last - first), 1e-6, 1 - 1e-6)
+        return grid | {inner: low + (high - low) * share}
 
     def _axis(self, symbol: sp.Symbol, count: int) -> Array:
         domain = self.density.measure.params[symbol]
         if states := self.density.measure.states:
-            return np.unique([float(value) for (value,), _ in states])
+            return np.array(sorted({float(value) for (value,), _ in states}))
         if domain.values:
             return np.array(domain.values, dtype=float)
         low, high = self.limits.get(symbol.name) or self._window(symbol)
         if domain.integer:
-            return np.arange(np.ceil(low), min(high, low + _MOST_BARS) + 1)
+            return np.arange(ceil(low), min(high, low + _MOST_BARS) + 1, dtype=float)
         # The ends themselves may be poles.
         shares = np.clip(np.linspace(0, 1, count), 1e-6, 1 - 1e-6)
         return np.asarray(low + (high - low) * shares)

@@ -1,14 +1,20 @@
-"""What a story says of a density beyond the density's own steps."""
+"""What a story says of a density, or of its absence, beyond the density's own steps."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import sympy as sp
 from mpmath.libmp import prec_to_dps
 
 from jeffsym.densities.density import Density
-from jeffsym.errors import UndecidedError
+from jeffsym.errors import JeffsymError, NotIdentifiedError, UndecidedError
+from jeffsym.report.text import pretty
 from jeffsym.steps import Equation, Step, equation, step
+
+_MOST_SIGNS = 3
+"""With more integral signs, a mass is shown by its value alone."""
 
 
 def remarks(density: Density, told: Sequence[Step]) -> list[Step]:
@@ -23,27 +29,44 @@ def remarks(density: Density, told: Sequence[Step]) -> list[Step]:
     return [first, *rest]
 
 
-def mass(density: Density) -> list[Step]:
-    """The integral of a proper prior's kernel."""
+def mass(density: Density, origin: Density) -> list[Step]:
+    """The integral of a proper prior's kernel. It was transformed from `origin`, or is that."""
     measure = density.measure
     discrete = any(domain.discrete for domain in measure.params.values())
     # Quadrature in several variables takes longer than all the rest of a derivation.
-    cheap = len(measure.params) == 1 or density.family is not None
+    cheap = len(measure.params) == 1 or origin.family is not None
     if measure.role != "prior" or discrete or not cheap or density.propriety().verdict != "proper":
         return []
     try:
-        value = density.mass() / density.constant
+        value = origin.mass() / density.constant
     except UndecidedError:
         return []
     if value.has(sp.Integral, sp.Sum):
         return []
     limits = [(x, domain.low, domain.high) for x, domain in measure.params.items()]
     whole = sp.Integral(measure.kernel, *reversed(limits))
-    shown = equation(whole, value)
+    shown = equation(whole, value) if len(limits) <= _MOST_SIGNS else equation(value)
     if value.has(sp.Float) and value.is_number:
         digits = min(prec_to_dps(number._prec) for number in value.atoms(sp.Float))
         shown = equation(whole, value.evalf(digits), relation="≈")
     return [step("mass", "The mass of its kernel is", show=[shown])]
+
+
+def finding(error: JeffsymError, symbols: Mapping[str, sp.Symbol]) -> Step:
+    """What an error found. Its last sentence, the remedy, is for the user and not for a reader."""
+    if isinstance(error, NotIdentifiedError):
+        text = "The information is singular everywhere: there is no Jeffreys prior."
+        return step("singular", text)
+    found, _, last = str(error).rpartition(". ")
+    # A name that is shown otherwise than it is typed, such as theta, is no English word.
+    spelled = {name: symbol for name, symbol in symbols.items() if pretty(symbol) != name}
+    parts = [spelled.get(part, part) for part in re.split(r"(\w+)", f"{found}." if found else last)]
+    values = [
+        value
+        for is_text, run in groupby(parts, lambda part: isinstance(part, str))
+        for value in (["".join(run)] if is_text else run)
+    ]
+    return step("finding", "".join(f"{{{k}}}" for k in range(len(values))), *values)
 
 
 def facts(density: Density) -> dict[str, Any]:

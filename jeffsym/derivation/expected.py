@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from jeffsym.calculus.region import Domain
 from jeffsym.densities.check import Check
 from jeffsym.densities.density import Density
 from jeffsym.derivation.claims import same_family, same_propriety, same_value, stated
@@ -51,11 +52,27 @@ def of_model(model: "Model", key: str, claim: Any) -> Check:
 
 def of_bounds(model: "Model", bounds: Any, key: str, claim: Any) -> Check:
     checks: dict[str, Callable[[], Check]] = {
-        "lower": lambda: _same_in(model, claim, bounds.lower),
-        "upper": lambda: _same_in(model, claim, bounds.upper),
+        "lower": lambda: _same_bound(model, claim, bounds.lower),
+        "upper": lambda: _same_bound(model, claim, bounds.upper),
         "sharp": lambda: stated(bounds.sharp == claim, bounds.sharp, claim),
     }
     return look_up(key, checks, "claims about bounds")()
+
+
+def _same_bound(model: "Model", claim: Any, found: sp.Expr) -> Check:
+    """A bound's formula is in shares, which bear the names of the counts and add to one."""
+    if not found.free_symbols:
+        return _same_in(model, claim, found)
+    declared, last = model.declared, {}
+    region = declared.given
+    for *others, final in ([cell.name for cell, _ in group] for group in declared.groups):
+        left = sp.S.One
+        for name in others:
+            region += {(share := sp.Symbol(name, positive=True)): Domain(sp.S.Zero, left)}
+            left -= share
+        last[final] = left
+    names = region.by_name | last
+    return same_value(found.xreplace(_by_name(found, names)), claim, region, names)
 
 
 def _same_in(model: "Model", claim: Any, found: Any) -> Check:
@@ -66,7 +83,6 @@ def _same_in(model: "Model", claim: Any, found: Any) -> Check:
 
 
 def _by_name(found: Any, names: Mapping[str, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
-    """Bounds are in shares that bear the names of the counts."""
     return {s: names[s.name] for s in found.free_symbols if s.is_Symbol and s.name in names}
 
 

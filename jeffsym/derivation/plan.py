@@ -1,14 +1,17 @@
 """The sections of a model file beyond the model: what to derive, and what to expect."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from jeffsym.errors import ModelError
 from jeffsym.notation.names import look_up, shown
+from jeffsym.notation.tokens import split
 
 Plan = dict[str, Any]
 
+_RULE = re.compile(r"\s*(reference|independence)\s*(?:\((.*)\)\s*)?")
 _TEXT = (str,)
 _TEXTS = (str, list)
 _TABLE = (dict,)
@@ -33,6 +36,7 @@ _KEYS: dict[str, dict[str, tuple[type, ...]]] = {
         "replace": _TEXTS,
         "marginal": _TEXTS,
         "summaries": (list,),
+        "assume_proper": (bool,),
     },
     "bounds": {"target": _TEXT, "observed": _ROWS, "constraints": (list,)},
     "sensitivity": {"target": _TEXT, "observed": _ROWS, "priors": (list,), "fix": (dict,)},
@@ -67,6 +71,15 @@ def validated(plan: Mapping[str, Any]) -> Plan:
                 f"The prior {shown(prior['name'])} needs exactly one of: {', '.join(PRIOR_KINDS)}."
             )
     return checked
+
+
+def rule_named(text: object) -> Plan | None:
+    """The entry that "independence" or "reference(sigma, [mu1, mu2])" stands for."""
+    call = _RULE.fullmatch(text) if isinstance(text, str) else None
+    if call is None:
+        return None
+    groups = [group.strip().strip("[]") for group in split(call[2] or "", ",") if group.strip()]
+    return {"name": text, call[1]: groups}
 
 
 def _table(

@@ -9,7 +9,7 @@ import sympy as sp
 from jeffsym import errors
 from jeffsym.densities.density import Density
 from jeffsym.derivation import density_steps
-from jeffsym.derivation.plan import Plan, as_list, validated
+from jeffsym.derivation.plan import Plan, as_list, rule_named, validated
 from jeffsym.errors import JeffsymError, ModelError, NonRegularError, NotIdentifiedError
 from jeffsym.notation.expressions import parse_expression
 from jeffsym.notation.names import parse_name, shown
@@ -30,8 +30,11 @@ _FINDINGS = (
     NotIdentifiedError,
 )
 """Errors that belong in the story. Any other means bad input, and ends it."""
+_PRIOR_TITLES = {
+    "reference": "The reference prior",
+    "independence": "The independence Jeffreys prior",
+}
 _ON_DATA = ("posteriors", "bounds", "sensitivity")
-_SINGULAR = step("singular", "The information is singular everywhere: there is no Jeffreys prior.")
 
 
 def derive(model: "Model") -> Document:
@@ -92,8 +95,7 @@ class Story:
             yield
         except _FINDINGS as error:
             self.problems.append(error)
-            singular = isinstance(error, NotIdentifiedError)
-            self._tell([_SINGULAR if singular else step("finding", "{0}", str(error))])
+            self._tell([density_steps.finding(error, self.model.symbols)])
         if self._steps:
             self._sections.append(Section(self._title, tuple(self._steps)))
 
@@ -119,9 +121,11 @@ class Story:
         self._summary += density.headline()
         self.densities.append(density)
 
-    def _judge(self, density: Density, argue: bool = True) -> dict[str, Any]:
+    def _judge(
+        self, density: Density, argue: bool = True, origin: Density | None = None
+    ) -> dict[str, Any]:
         self._conclude(density.propriety(), argue)
-        self._tell(mass := density_steps.mass(density))
+        self._tell(mass := density_steps.mass(density, origin or density))
         self._summary += mass
         return density_steps.facts(density)
 
@@ -160,10 +164,12 @@ class Story:
             with self._section("A change of parameter", entry):
                 moved = prior.transform(entry["to"], replace=entry.get("replace"))
                 self._state(moved)
-                self._record("transforms", entry, moved, self._judge(moved, argue=False))
+                self._record("transforms", entry, moved, self._judge(moved, False, prior))
 
     def _without_jeffreys(self, refusal: JeffsymError) -> None:
         """A plan that goes on without the prior has foreseen that there is none."""
+        if isinstance(refusal, NonRegularError) and len(self.model.declared.params) == 1:
+            self.plan["priors"] = self.plan["priors"] or [{"name": "reference", "reference": []}]
         foreseen = any(map(self.plan.get, ("priors", *_ON_DATA)))
         if isinstance(refusal, NonRegularError | NotIdentifiedError):
             self.results["refusal"] = type(refusal).__name__
@@ -185,11 +191,13 @@ class Story:
 
     def _other_prior(self, entry: Plan) -> None:
         if "density" not in entry and "states" not in entry:
-            with self._section(f"The prior “{entry['name']}”", entry):
+            kinds = (title for kind, title in _PRIOR_TITLES.items() if kind in entry)
+            with self._section(next(kinds, f"The prior “{entry['name']}”"), entry):
                 prior = self.named_prior(entry["name"])
                 self._state(prior)
                 self._grounds += prior.steps[-1:]
-                self._record("priors", entry, prior, self._judge(prior))
+                seen = any(other.kernel == prior.kernel for other in self.densities[:-1])
+                self._record("priors", entry, prior, self._judge(prior, argue=not seen))
             return
         self.named_prior(entry["name"])
         if "expected" in entry:
@@ -201,7 +209,8 @@ class Story:
     def named_prior(self, name: object, model: "Model | None" = None) -> Any:
         """The prior of this name in the plan; else the text is itself a prior."""
         model = model or self.model
-        match next((entry for entry in self.plan["priors"] if entry["name"] == name), None):
+        named = (entry for entry in self.plan["priors"] if entry["name"] == name)
+        match next(named, None) or rule_named(name):
             case {"reference": groups}:
                 return model.reference(*groups)
             case {"independence": blocks}:
@@ -231,11 +240,13 @@ class Story:
             )
             repeated = density.steps[-1:] if density.steps in self._updates else ()
             self._updates.append(density.steps)
+            density = density.assume_proper() if entry.get("assume_proper") else density
             if "transform" in entry:
                 density = density.transform(entry["transform"], replace=entry.get("replace"))
             if "marginal" in entry:
                 density = density.marginal(*as_list(entry["marginal"]))
-            self._state(density, repeated if density.steps != self._updates[-1] else ())
+            told = repeated if density.steps != self._updates[-1] else ()
+            self._state(density, told or self._same_prior(density))
             found: dict[str, Any] = {}
             facts = self._judge(density)
             self._record("posteriors", entry, density, facts | {"summaries": found})
@@ -246,6 +257,13 @@ class Story:
                 summary = answer(density, request, self.quantities)
                 found[request] = summary.value
                 self._answer(summary.shown())
+
+    def _same_prior(self, density: Density) -> tuple[Step, ...]:
+        """The steps that end in this posterior's prior, if the story has already derived it."""
+        prior = density.measure.prior
+        if prior is None or all(other.kernel != prior.kernel for other in self.densities):
+            return ()
+        return tuple(each for each in density.steps if each.rule == "jeffreys")
 
     def _answer(self, display: Equation) -> None:
         """Add a line to the display of summaries, so that those found so far are kept."""

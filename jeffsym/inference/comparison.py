@@ -69,14 +69,14 @@ class Comparison(Result):
         return {each: row for row in self.rows for each in row.names}[name]
 
     @property
-    def steps(self) -> tuple[Step, ...]:  # type: ignore[override]
+    def steps(self) -> tuple[Step, ...]:
         derivations = dict.fromkeys(each for row in self.rows for each in row.prior.steps)
         return (*derivations, *self.headline())
 
     def headline(self) -> tuple[Step, ...]:
         params = self.rows[0].prior.measure.params
         header = ("rule", "kernel", "family", "propriety", "matching for")
-        table = Table(header, tuple(_prior_cells(row) for row in self.rows))
+        table = Table(header, tuple(line for row in self.rows for line in _prior_cells(row)))
         steps = [
             step("priors", "The default priors, as densities on {0}, are", params, show=[table])
         ]
@@ -87,7 +87,7 @@ class Comparison(Result):
             if note.rule != "reference-order"
         ]
         if self.rows[0].posterior_propriety is not None:
-            header = ("prior", "posterior", "parameter", *_SUMMARIES)
+            titles = ("prior", "posterior", "parameter", *_SUMMARIES)
             cells = (
                 line
                 for name in params.by_name
@@ -95,23 +95,39 @@ class Comparison(Result):
                 for line in _posterior_cells(row, name)
             )
             steps.append(
-                step("posteriors", "With these data they give", show=[Table(header, tuple(cells))])
+                step("posteriors", "With these data they give", show=[Table(titles, tuple(cells))])
             )
         return tuple(steps)
 
 
-def _prior_cells(row: Candidate) -> tuple[Any, ...]:
+def _rule(row: Candidate, name: str, lead: str = "") -> Step:
+    """A rule's name, with its parameter as a symbol."""
+    kind, _, parameter = name.partition(" for ")
+    if not parameter:
+        return step("rule", lead + kind)
+    return step("rule", f"{lead}{kind} for {{0}}", row.prior.symbols[parameter])
+
+
+def _prior_cells(row: Candidate) -> Iterator[tuple[Any, ...]]:
+    """One line for the prior, and one for each further rule that gives it."""
     symbols = row.prior.symbols
     matched: list[Any] = [symbols[name] for name, matches in row.matches.items() if matches]
     matched += [f"{name} undecided" for name, matches in row.matches.items() if matches is None]
     shown = tuple(matched) or ("none" if row.matches else "does not apply")
-    return row.names, row.prior.kernel, row.prior.family or "", str(row.propriety), shown
+    facts = row.prior.kernel, row.prior.family or "", str(row.propriety), shown
+    yield _rule(row, row.names[0]), *facts
+    yield from ((_rule(row, name, "and "), *[""] * len(facts)) for name in row.names[1:])
 
 
 def _posterior_cells(row: Candidate, name: str) -> Iterator[tuple[Any, ...]]:
     values = row.summaries[name].values() if row.summaries else [""] * len(_SUMMARIES)
     rounded = (sp.N(v, 4) if isinstance(v, sp.Expr) else v for v in values)
-    yield (row.names[0], str(row.posterior_propriety), row.prior.symbols[name], *rounded)
+    yield (
+        _rule(row, row.names[0]),
+        str(row.posterior_propriety),
+        row.prior.symbols[name],
+        *rounded,
+    )
 
 
 def compare_priors(likelihood: Likelihood, observed: Any = None) -> Comparison:

@@ -30,6 +30,8 @@ def negated(term: sp.Expr) -> sp.Expr:
 
 def pulled_out(term: sp.Expr) -> sp.Expr:
     """A sum over an index, with the factors that are free of the index in front of it."""
+    if term.is_Mul and any(isinstance(factor, sp.Sum) for factor in term.args):
+        return sp.Mul(*map(pulled_out, term.args))
     if not isinstance(term, sp.Sum) or not term.function.is_Mul:
         return term
     outside, inside = term.function.as_independent(*term.variables, as_Add=False)
@@ -79,8 +81,11 @@ def ordered_terms(total: sp.Expr) -> tuple[sp.Expr, ...]:
         linear = all(degree in (0, 1) for degree in degrees.values())
         number = next((term for term in terms if term.is_Number), None)
         one_sign = sum(map(is_negated, terms)) in (0, len(terms))
+        # Counts read n − y + 1, but probabilities 1 − p + q.
+        counts = all(symbol.is_integer for symbol in total.free_symbols) and len(terms) > 2
+        trails = one_sign or (counts and sum(map(is_negated, terms)) < len(terms) - 1)
         number_last = number is not None and (
-            is_negated(number) or (linear and one_sign and not as_decimal(number))
+            is_negated(number) or (linear and trails and not as_decimal(number))
         )
 
         def key(term: sp.Expr) -> tuple[Any, ...]:
@@ -120,9 +125,9 @@ def _kind(base: sp.Expr, power: sp.Expr) -> int:
         return 2
     if base.is_Add:
         return 3
-    return (
-        7 if isinstance(base, sp.log) else 5 if isinstance(base, Label) or base.is_Function else 8
-    )
+    if isinstance(base, sp.log):
+        return 7
+    return 5 if isinstance(base, Label) or base.is_Function or base.is_Mul else 8
 
 
 def ordered_factors(powers: list[Power]) -> list[Power]:

@@ -56,6 +56,7 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030
 def latex_text(text: str) -> str:
     """ASCII that any pdflatex prints as this text, and can break however long its words are."""
     text = unicodedata.normalize("NFC", re.sub(r"\s+", " ", text))
+    text = re.sub(r'(?<![^\s(])"(?=\S)', "“", text)
     chunks = re.sub(r"(\S{12})(?=\S{8})", "\\1\n", text).split("\n")
     code = r"\allowbreak{}".join("".join(map(_latex_letter, chunk)) for chunk in chunks)
     return re.sub(r"\$-\$(\d+)", r"$-\1$", code)

@@ -19,7 +19,13 @@ if TYPE_CHECKING:
 _GLYPHS = {"gamma": "Γ", "beta": "B", "Phi": "Φ", "zeta": "ζ", "uppergamma": "Γ", "lowergamma": "γ"}
 _BESSEL = {"besseli": "I", "besselj": "J", "besselk": "K", "bessely": "Y"}
 _WORDS = {"Min": "min", "Max": "max", "Not": "not", "atan": "arctan", "asin": "arcsin"}
-_WORDS |= {"acos": "arccos", "sign": "sgn", "Determinant": "det", "LambertW": "W"}
+_WORDS |= {
+    "acos": "arccos",
+    "sign": "sgn",
+    "Determinant": "det",
+    "LambertW": "W",
+    "Probit": "probit",
+}
 _BARS = {"Abs": "||", "floor": "⌊⌋", "ceiling": "⌈⌉"}
 _POWER_ON_NAME = {"log", "sin", "cos", "tan", "sinh", "cosh", "tanh"}
 _OTHER_LABELS = {"π": ("p", "g", "h"), "I": ("ℐ", "Info"), "ℓ": ("loglik",), "L": ("ℒ",)}
@@ -40,6 +46,8 @@ def special(layout: "Layout", expr: Any) -> Box:
         case Entry() | sp.Indexed():
             return _entry(layout, expr)
         case Gram():
+            if dialect.as_typed:
+                return dialect.word("det(X'WX)")
             transposed = dialect.scripts(dialect.name(Name("X")), above=dialect.sign("ᵀ"))
             product = run([transposed, dialect.name(Name("W")), dialect.name(Name("X"))])
             return dialect.call(dialect.word("det"), [product])
@@ -89,6 +97,8 @@ def _function(layout: "Layout", name: str, arguments: tuple[sp.Expr, ...]) -> Bo
         head = dialect.scripts(dialect.name(Name("ψ")), above=mark)
     elif name == "polygamma" and arguments[0] in (0, 1):
         head, arguments = dialect.word(("digamma", "trigamma")[arguments[0]]), arguments[1:]
+    elif name == "Probit" and layout.names.is_free("Φ"):
+        head = dialect.scripts(dialect.name(Name("Φ")), above=layout.small(-1))
     elif name in _GLYPHS and layout.names.is_free(_GLYPHS[name]):
         head = dialect.name(Name(_GLYPHS[name]))
     else:
@@ -103,6 +113,17 @@ def _function(layout: "Layout", name: str, arguments: tuple[sp.Expr, ...]) -> Bo
     if name in ("gamma", "beta", "polygamma") and all(a.count_ops() < 4 for a in arguments):
         boxes = [layout.small.exponent(argument) for argument in arguments]
     return dialect.call(head, boxes)
+
+
+class Probit(sp.Function):  # type: ignore[misc]
+    """The inverse of Φ, for display."""
+
+
+def with_probits(product: sp.Expr) -> sp.Expr:
+    """Φ⁻¹(p), which SymPy holds as −√2 erfcinv(2p)."""
+    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(product))
+    inverses = [base for base in bases if isinstance(base, sp.erfcinv)]
+    return product.xreplace({f: -Probit(f.args[0] / 2) / sp.sqrt(2) for f in inverses})
 
 
 def raised(layout: "Layout", call: sp.Expr, power: sp.Expr) -> Box | None:

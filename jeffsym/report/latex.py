@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import inf
 from typing import Any
 
-from jeffsym.report.boxes import Box
+from jeffsym.report.boxes import Box, Piece
 from jeffsym.report.escape import latex_text, markdown_text
 from jeffsym.report.page import Page, Section
 from jeffsym.report.tex import TeX, text_width, tidied
@@ -20,6 +20,7 @@ _AROUND_BLOCK_EMS = 9.0
 """Room for the indent, sign and brackets around a fraction or root that fills a line."""
 _TABLE_ROWS = 30
 _SIGN_BETWEEN = re.compile(r"\$ (?:\$([<>]|\\(?:to|le|ge|ne|in|approx))\$|(=)) \$")
+_OPENING = r"\begin{sloppypar}\allowdisplaybreaks\setlength{\jot}{1.1ex}"
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=1in]{geometry}
 \usepackage{amsmath}
@@ -34,7 +35,7 @@ def as_latex(title: str, sections: Sequence[Section], full: bool, standalone: bo
     body = "\n\n".join([*heading, *page.blocks(full)])
     # A blank line before a display would open a paragraph, and leave a gap.
     body = re.sub(r"\n\n(?=\\begin\{align|\\\[|where\n)", "\n", body)
-    body = f"\\begin{{sloppypar}}\\allowdisplaybreaks\n\n{body}\n\n\\end{{sloppypar}}\n"
+    body = f"{_OPENING}\n\n{body}\n\n\\end{{sloppypar}}\n"
     return f"{_PREAMBLE}\n{body}\\end{{document}}\n" if standalone else body
 
 
@@ -68,8 +69,7 @@ class _Latex(Page):
 
     def formula(self, box: Box) -> str:
         long = box.width > self.limit / 3
-        codes = (r"\allowbreak " * (long and p.cost < inf and p.code.strip() in ("", r"\,", r"\;", "/"))
-                 + p.code for p in box.pieces)  # fmt: skip
+        codes = (r"\allowbreak " * (long and _is_unbroken_gap(p)) + p.code for p in box.pieces)
         return f"${tidied(''.join(codes))}$"
 
     def heading(self, title: str) -> str:
@@ -96,6 +96,8 @@ class _Latex(Page):
         return f"\\begin{{align*}}\n{body}\n\\end{{align*}}"
 
     def cell_width(self, cell: Any) -> float:
+        if isinstance(cell, Step):
+            return text_width(cell.text) + self.cell_width(cell.values)
         cell = normalized(cell)
         if isinstance(cell, tuple):
             return 1.2 + sum(self.cell_width(item) - 0.5 for item in cell)
@@ -104,7 +106,8 @@ class _Latex(Page):
 
     def grid(self, rows: list[list[str]]) -> str:
         header, *body = (" & ".join(row) + r" \\" for row in rows)
-        opening = r"\begin{center}\small\renewcommand{\arraystretch}{1.25}"
+        # As a display, a table stays on the page of the sentence that leads to it.
+        opening = r"\[\mbox{\small\renewcommand{\arraystretch}{1.25}%"
         return "\n".join(
             line
             for start in range(0, len(body) or 1, _TABLE_ROWS)
@@ -113,9 +116,14 @@ class _Latex(Page):
                 f"\\begin{{tabular}}{{{'l' * len(rows[0])}}}",
                 rf"\hline {header} \hline",
                 *body[start : start + _TABLE_ROWS],
-                r"\hline\end{tabular}\end{center}",
+                r"\hline\end{tabular}}\]",
             )
         )
+
+
+def _is_unbroken_gap(piece: Piece) -> bool:
+    """A place to break a line, at which TeX would not break by itself."""
+    return piece.cost < inf and piece.code.strip() in ("", r"\,", r"\;", "/")
 
 
 def _protected(code: str) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.region import REAL, Domain, Region
 from jeffsym.report import arrange, functions
 from jeffsym.report.arrange import Power, is_negated, negated
 from jeffsym.report.boxes import Binding, Box, joined, run
@@ -59,7 +59,7 @@ class Layout:
                     value.sides, [value.relation] * len(value.sides)
                 )
             case Region():
-                return self.listing([self.membership(*item) for item in value.items()], wide=True)
+                return self.region(value)
             case Domain():
                 return self.domain(value)
             case Mapping():
@@ -102,16 +102,17 @@ class Layout:
         if not number.is_finite:
             return sign("∞") if number is sp.oo else self.dialect.word("undefined")
         if number.is_Float or is_long(number, 1000 if self.dialect.as_typed else 18):
-            return self._rounded(number)
+            return self._rounded(number, self.digits if number.is_Float else 10)
         if number.is_Integer:
             return sign(str(number))
         if decimal := as_decimal(number, self.decimals):
-            return sign(decimal)
+            tiny = decimal.startswith("0.00000")
+            return self._rounded(sp.Float(number, 15), 9) if tiny else sign(decimal)
         return self.dialect.fraction(sign(str(number.p)), sign(str(number.q)))
 
-    def _rounded(self, number: sp.Expr) -> Box:
+    def _rounded(self, number: sp.Expr, shown: int) -> Box:
         sign = self.dialect.sign
-        mantissa, exponent = significant(number, self.digits if number.is_Float else 10)
+        mantissa, exponent = significant(number, shown)
         digits = run([sign(mantissa)] if number.is_Float else [sign(mantissa), sign("…")])
         if not exponent:
             return digits
@@ -132,13 +133,16 @@ class Layout:
         if not term.is_Mul:
             negative = is_negated(term)
             return negative, self(-term if negative else term, Binding.OPEN)
-        parts = arrange.quotient(term)
+        parts = self._parts(term)
         return parts.negative, self.dialect.within(self._quotient(parts), Binding.OPEN)
 
     def product(self, product: sp.Expr) -> Box:
-        parts = arrange.quotient(product)
+        parts = self._parts(product)
         box = self._quotient(parts)
         return self.minus(box) if parts.negative else box
+
+    def _parts(self, term: sp.Expr) -> arrange.Quotient:
+        return arrange.quotient(term if self.dialect.as_typed else functions.with_probits(term))
 
     def _quotient(self, parts: arrange.Quotient) -> Box:
         if parts.top_root and parts.bottom_root and not (parts.top or parts.bottom):
@@ -195,7 +199,7 @@ class Layout:
     def exponent(self, power: sp.Expr) -> Box:
         """−(n + 1)/2 where SymPy holds −n/2 − 1/2."""
         small = replace(self.small, decimals=False)
-        if power.is_Rational and power.q < 10 and power.q > 1:
+        if power.is_Rational and (1 < power.q < 10 or (power.q == 10 and abs(power) < 1)):
             box = small.dialect.fraction(small(abs(power.p)), small(power.q))
             return small.minus(box) if power < 0 else box
         if not power.is_Add:
@@ -267,6 +271,20 @@ class Layout:
                 [*dots, *map(small, (-1, 0, 1)), *dots] if high == sp.oo else [*dots, small(high)]
             )
         return dialect.call(run([]), items, "{}")
+
+    def region(self, region: Region) -> Box:
+        """Three or more real neighbors share one statement: a, b, c ∈ (−∞, ∞)."""
+        boxes = []
+        for domain, symbols in groupby(region, region.get):
+            alike = tuple(symbols)
+            if len(alike) > 2 and domain == REAL and not self.dialect.as_typed:
+                names = self.listing([self(symbol) for symbol in alike])
+                boxes.append(
+                    run([names, self.dialect.infix("∈", -2), self(REAL)], Binding.RELATION)
+                )
+            else:
+                boxes += [self.membership(symbol, region[symbol]) for symbol in alike]
+        return self.listing(boxes, wide=True)
 
     def membership(self, symbol: sp.Symbol, domain: Domain) -> Box:
         """0 < p < 1, σ > 0, y ∈ {0, …, n}."""

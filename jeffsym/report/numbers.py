@@ -21,9 +21,13 @@ def significant(number: sp.Expr, digits: int) -> tuple[str, int]:
 
 
 def as_decimal(number: sp.Expr, halves: bool = False) -> str | None:
-    """0.18 for 9/50, which was most likely typed so. Halves stay fractions unless asked for."""
+    """0.18 for 9/50, most likely typed so. Small halves are so only if asked."""
     ends = number.is_Rational and number.q > 1 and 10**9 % number.q == 0
-    if ends and (halves or number.q % 5 == 0) and number < 10**9:
+    if (
+        ends
+        and (halves or number.q % 5 == 0 or (number.q == 2 and number > 100))
+        and number < 10**9
+    ):
         whole, rest = divmod(number.p * 10**9 // number.q, 10**9)
         return f"{whole}.{rest:09d}".rstrip("0")
     return None

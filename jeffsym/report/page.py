@@ -94,7 +94,7 @@ class Page:
     def _inlined(self, each: Step) -> Step:
         """A short formula that merely ends the sentence needs no line of its own."""
         match each.displays:
-            case [Equation(sides=[sp.Expr() as formula])] if each.text[-1:].isalpha():
+            case [Equation(sides=[sp.Expr() as formula])] if each.text.rstrip(":")[-1:].isalpha():
                 if self.layout.small(formula).width < self.limit / 8:
                     text = f"{each.text} {{{len(each.values)}}}."
                     return replace(each, text=text, values=(*each.values, formula), displays=())
@@ -110,6 +110,8 @@ class Page:
         )
 
     def phrase(self, value: Any, layout: Layout | None = None) -> str:
+        if isinstance(value, Step):
+            return self.sentence(value)
         value, layout = normalized(value), layout or self.layout
         if isinstance(value, tuple):
             return ", ".join(self.phrase(item, layout.beside(value)) for item in value)

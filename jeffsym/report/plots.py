@@ -60,8 +60,8 @@ class Curves:
 
 def _span(x: Array) -> tuple[float, float]:
     """The points stop just short of the ends, whose ticks should show."""
-    margin = 1e-5 * (x[-1] - x[0])
-    return x[0] - margin, x[-1] + margin
+    margin = 1e-5 * np.ptp(x)
+    return x.min() - margin, x.max() + margin
 
 
 def _height(y: Array) -> float:
@@ -79,7 +79,7 @@ def _mark_cuts(axes: Any, x: Array, y: Array, top: float, color: str) -> None:
 
 @dataclass(frozen=True)
 class Contours:
-    """A panel of contours. `log` has a row for each `y`, and is nan outside the region."""
+    """A panel of contours. `x`, `y` and `log` are meshes; `log` is nan outside the region."""
 
     x: Array
     y: Array
@@ -98,7 +98,8 @@ class Contours:
         else:
             axes.text(0.5, 0.5, "flat", ha="center", color="white", transform=axes.transAxes)
         if axes.get_subplotspec().is_last_col():
-            axes.figure.colorbar(filled, ax=axes, label="relative height", format="%g")
+            label = "relative height" + ", cut off at 1" * bool(np.any(finite > top))
+            axes.figure.colorbar(filled, ax=axes, label=label, format="%g")
         axes.set(xlim=_span(self.x), ylim=_span(self.y))
         _label(axes, self.title, self.xlabel, self.ylabel)
 

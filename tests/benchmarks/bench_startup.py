@@ -1,8 +1,13 @@
-"""Whole commands against `python -c "import sympy"`: the median wall time of interleaved runs."""
+"""Whole commands against `python -c "import sympy"`: the median wall time of interleaved runs.
 
+Both sides run from compiled bytecode, as an installed package does.
+"""
+
+import os
 import subprocess
 import sys
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter
 
 RUNS = 11
@@ -23,7 +28,10 @@ def seconds(command: list[str]) -> float:
 
 
 if __name__ == "__main__":
-    runs = [[seconds(command) for command in COMMANDS.values()] for _ in range(RUNS)]
+    with TemporaryDirectory() as cache:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = cache
+        _, *runs = [[seconds(command) for command in COMMANDS.values()] for _ in range(RUNS + 1)]
     medians = [median(times) for times in zip(*runs, strict=True)]
     for name, time in zip(COMMANDS, medians, strict=True):
         print(f"{name:18} {time:6.3f} s  {time / medians[0]:5.2f} × import sympy")

@@ -127,10 +127,36 @@ def test_bad_input_gets_one_message(jeffsym, arguments, words):
 
 
 def test_a_model_with_no_prior_is_a_failure_unless_foreseen(jeffsym):
-    status, _, err = jeffsym("derive", "x ~ Uniform(0, theta)", "--params", "theta: positive")
+    status, _, err = jeffsym("derive", "x ~ Uniform(a, b)", "--params", "a: real", "b: (a, oo)")
     assert status == 1
-    assert "reference" in err
-    assert jeffsym("derive", DERIVATIONS / "uniform-upper-end.toml")[0] == 0
+    assert "no Fisher information" in err
+    assert jeffsym("derive", DERIVATIONS / "capture-recapture.toml")[0] == 0
+
+
+def test_one_parameter_that_is_not_regular_gets_its_reference_prior(jeffsym):
+    status, out, _ = jeffsym("derive", "x ~ Uniform(0, theta)", "--params", "theta")
+    assert status == 0
+    assert "π_R(θ) ∝ 1/θ" in out
+
+
+def test_a_prior_can_be_named_by_its_rule(jeffsym):
+    normal = ["x ~ Normal(mu, sigma)", "--params", "mu", "sigma", "--observed", "x=8,9,10,13"]
+    for rule in ("reference(mu)", "reference([sigma], mu)", "independence"):
+        assert (
+            "StudentT(3, " in jeffsym("posterior", *normal, "--prior", rule, "--marginal", "mu")[1]
+        )
+    assert "is no rule" in jeffsym("derive", *normal, "--prior", "1/sigma")[2]
+
+
+def test_a_formula_may_start_with_a_minus(jeffsym):
+    out = jeffsym("derive", "-log(s)-x/s", "--params", "s:positive", "--data", "x:positive")[1]
+    assert "∝ 1/s" in out
+
+
+def test_a_misplaced_argument_gets_one_line(jeffsym):
+    status, _, err = jeffsym("derive", "--params", "p", "y ~ Bernoulli(p)", "--json")
+    assert status == 2
+    assert "before the options" in json.loads(err)["message"]
 
 
 def test_help_does_not_import_sympy():
@@ -149,14 +175,14 @@ def test_derive_imports_no_heavy_library():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGINT to send")
-def test_ctrl_c_stops_without_a_traceback():
-    files = map(str, DERIVATIONS.glob("*.toml"))
-    command = [sys.executable, "-X", "importtime", "-m", "jeffsym", "check", *files]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if "mpmath" in line)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == -signal.SIGINT
+def test_ctrl_c_stops_at_once_also_after_polars_has_taken_the_signal():
+    script = (
+        "import signal, jeffsym.cli as cli\n"
+        "cli.run = lambda _: (__import__('polars'), signal.raise_signal(signal.SIGINT), 0)[-1]\n"
+        "cli.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

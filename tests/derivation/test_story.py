@@ -88,3 +88,17 @@ def test_a_file_that_expects_nothing_does_not_pass(loaded):
 def test_a_bad_plan_is_refused(loaded, plan, words):
     with pytest.raises(js.ModelError, match=words):
         loaded(plan).derive()
+
+
+@pytest.mark.parametrize(
+    ("upper", "holds"), [("1 - no", True), ("yes + unseen", True), ("1 - yes", False)]
+)
+def test_shares_in_a_bound_add_to_one(tmp_path, upper, holds):
+    path = tmp_path / "missing.toml"
+    path.write_text(f"""
+cells = {{ yes = "r q", no = "r (1 - q)", unseen = "1 - r" }}
+params = {{ r = "(0, 1)", q = "(0, 1)", p = "(0, 1)" }}
+bounds = [{{ target = "r q + (1 - r) p", expected = {{ upper = "{upper}" }} }}]
+""")
+    ((_, found, _),) = verdicts(Story(js.load(path)).bounds_and_sensitivity())
+    assert found == holds
