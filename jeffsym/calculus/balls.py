@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from math import isqrt, prod
 from threading import RLock
 from typing import Any
@@ -335,7 +336,7 @@ FUNCTIONS: dict[type, Callable[..., arb]] = {
     sp.Ci: arb.ci,
     sp.LambertW: lambda x, branch=0: x.lambertw(int(arb(branch).unique_fmpz())),
     sp.betainc: _beta_between,
-    sp.betainc_regularized: lambda *args: _beta_between(*args, regularized=True),
+    sp.betainc_regularized: partial(_beta_between, regularized=True),
     sp.polylog: lambda order, x: _real(acb(x).polylog(order)),
     sp.besseli: lambda order, x: x.bessel_i(order),
     sp.besselj: lambda order, x: x.bessel_j(order),

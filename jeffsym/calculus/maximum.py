@@ -163,7 +163,7 @@ class Landscape:
             reach = np.abs(basis @ turn)
             flat = free & (reach[:, level].sum(1) > 1e-4 * reach.sum(1))
             close = np.abs(gains * (turn.T @ slope)).max() < 1e-3 and np.all(level | (bends > 0.05))
-            polishes += close
+            polishes += bool(close)
             z[:], gain = (z + move, 0.0) if close else self._stride(z, move, logarithmic)
             basis = basis @ turn / np.sqrt(np.where(level, 1, np.clip(np.abs(bends), 1e-2, 1e8)))
             basis /= np.maximum(1, np.abs(basis[logarithmic]).max(0, initial=0))

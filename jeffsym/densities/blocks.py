@@ -90,7 +90,7 @@ class Block:
         if nested_order(self.over, order) == order:
             return Block(self.kernel, Region((x, self.over[x]) for x in order), self.given)
         over = reordered(self.over, order, self.given)
-        return over and Block(self.kernel, over, self.given)
+        return None if over is None else Block(self.kernel, over, self.given)
 
     def reduced(self, kept: Collection[sp.Symbol], most: int) -> tuple["Block", tuple[Step, ...]]:
         """With others integrated out in closed form, until at most `most` variables are left."""

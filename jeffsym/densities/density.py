@@ -10,7 +10,7 @@ import sympy as sp
 from jeffsym.densities.measure import Measure
 from jeffsym.errors import ImproperError, ModelError
 from jeffsym.report.result import Result
-from jeffsym.steps import Step
+from jeffsym.steps import Step, step
 from jeffsym.timing import timed
 
 if TYPE_CHECKING:
@@ -174,7 +174,11 @@ class Density(Result):
         """A verdict on one density holds for another of the same mass."""
         known = other._propriety
         if known is not None and (known.verdict != "undecided" or self.measure.assumed_proper):
-            self._propriety = with_fields(known, params=self.measure.params.symbols)
+            if known.verdict != "conditional" and self.params != other.params:
+                text = f"The marginal in {{0}} is {known.verdict}, like the joint density."
+                verdict = step("verdict", text, self.measure.params.symbols)
+                known = with_fields(known, steps=(*known.steps, verdict))
+            self._propriety = known
         return self
 
     @timed()

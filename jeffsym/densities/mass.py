@@ -72,7 +72,7 @@ def as_integral(integrand: sp.Expr, block: Block) -> sp.Expr:
 def normalized(measure: Measure, propriety: Propriety) -> tuple[Measure, tuple[Step, ...]]:
     require_proper(measure, propriety, "normalizing constant")
     total = mass(replace(measure, constant=sp.S.One, assumed_proper=True), propriety)
-    relation = "≈" if total.has(sp.Float) else "="
-    shown = equation(label(measure), measure.kernel / total, relation=relation)
+    density = measure.kernel / total
+    shown = equation(label(measure), density, relation="≈" if total.has(sp.Float) else "=")
     told = step("normalize", "The kernel has mass {0}, so the density is", total, show=[shown])
     return replace(measure, constant=1 / total, is_jeffreys=False), (told,)

@@ -48,15 +48,18 @@ class Lines:
         self._spans = np.empty((0, 2), np.intp)
         self._panels = np.empty(0, pn.PANEL)
 
+    @property
+    def inner(self) -> Inner | None:
+        return self.child.mass if self.child else None
+
     def mass(self, points: Points, floor: Array) -> Estimate:
         """The integral at each point, to the tolerance or to its floor."""
         lines, first, back = np.unique(self.find(points, floor), True, True)
         least = np.full(len(lines), np.inf)
         np.minimum.at(least, back, floor)
         before = self.panels(lines)
-        inner = self.child.mass if self.child else None
         guess = np.where(self._frames[lines, 2] < np.inf, self._frames[lines, 2], -np.inf)
-        panels = self.refined(before, lines, picked(points, first), least, inner, guess=guess)
+        panels = self.refined(before, lines, picked(points, first), least, self.inner, guess=guess)
         if panels is not before:
             self._store(lines, panels)
             self._frames[lines, 2] = -np.inf

@@ -1,6 +1,7 @@
 """A kernel on a region, integrated one variable inside another."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import sympy as sp
@@ -87,10 +88,8 @@ class Nested:
             level = self.levels[depth]
             lines = level.find(points, floors - 100)
             panels = pn.forgotten(level.panels(lines))
-            if depth < last:
-                inner, term = (lambda *deeper: along(depth + 1, *deeper)), None
-            else:
-                inner, term = (level.child.mass if level.child else None), own
+            inner = partial(along, depth + 1) if depth < last else level.inner
+            term = None if depth < last else own
             return pn.totals(level.refined(panels, lines, points, floors, inner, term), len(lines))
 
         return along(0, points, floor)
@@ -105,10 +104,7 @@ class Nested:
             if depth < len(self.levels) - 1 or 2 * len(np.unique(lines)) <= len(lines) + 1:
                 level.mass(points, floors)
             panels, lost = event.cut(depth, level, lines, points, floors)
-            if depth < event.depth:
-                inner = lambda *deeper: along(depth + 1, *deeper)  # noqa: E731
-            else:
-                inner = level.child.mass if level.child else None
+            inner = partial(along, depth + 1) if depth < event.depth else level.inner
             found = pn.totals(level.refined(panels, lines, points, floors, inner), len(lines))
             return found._replace(error=np.logaddexp(found.error, lost))
 
@@ -128,9 +124,8 @@ class Nested:
                 panels = level.panels(lines)
                 panels = panels[panels["mass"] > -np.inf]
                 owner, t = panels["owner"], pn.nodes(panels)
-                inner = level.child.mass if level.child else None
                 found = level.density(
-                    lines[owner], picked(points, owner), t, panels["floor"] + 5, inner
+                    lines[owner], picked(points, owner), t, panels["floor"] + 5, level.inner
                 )
                 logs, rows = (found.log + pn.log_weights(panels)).ravel(), owner.repeat(pn.ORDER)
                 weights = weights[rows] * np.exp(

@@ -81,13 +81,14 @@ class Term:
         )
         unknown = ~(upper < np.inf)
         if not unknown.any():
-            return upper
+            return np.asarray(upper)
         columns = np.arange(upper.shape[1])
         before = np.maximum.accumulate(np.where(unknown, 0, columns), 1)
         after = np.minimum.accumulate(np.where(unknown, columns[-1], columns)[:, ::-1], 1)[:, ::-1]
         upper[unknown] = np.nan
         beside = np.fmax(np.take_along_axis(upper, before, 1), np.take_along_axis(upper, after, 1))
-        return np.where(unknown, np.nan_to_num(beside + 20, nan=np.inf, neginf=-np.inf), upper)
+        guess = np.nan_to_num(beside + 20, nan=np.inf, neginf=-np.inf)
+        return np.asarray(np.where(unknown, guess, upper))
 
     def repaired(self, values: Values, found: Scaled, allowed: Array) -> Estimate:
         """The values, redone where their error is above both `allowed` and the tolerance."""

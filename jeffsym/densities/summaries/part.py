@@ -36,7 +36,7 @@ class Part:
         self.block, self.measure, self.singles = block, measure, singles
         prior = measure.prior if measure.likelihood_bounded else None
         self.existence = Existence(
-            block, prior and Block(prior.kernel, prior.params, prior.constants)
+            block, Block(prior.kernel, prior.params, prior.constants) if prior else None
         )
         self.sources = Sources(block, lambda: self._closed_mean(sp.S.One) is not None)
         self._quantiles: dict[sp.Expr, Quantiles] = {}

@@ -81,9 +81,8 @@ class Finite:
     def highest(self, g: sp.Expr, level: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
         """The ends of the likeliest values that reach the level, if they stand side by side."""
         values, weights = zip(*self._merged(g), strict=True)
-        ranked = sorted(
-            range(len(values)), key=cmp_to_key(lambda j, k: self.compare(weights[k], weights[j]))
-        )
+        by_size = cmp_to_key(self.compare)
+        ranked = sorted(range(len(values)), key=lambda k: by_size(weights[k]), reverse=True)
         count = next(
             n
             for n in range(1, len(values) + 1)
