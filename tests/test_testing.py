@@ -42,3 +42,12 @@ def test_a_failure_shows_both_forms_and_a_point():
 def test_wrong_claims_fail(assertion):
     with pytest.raises(AssertionError):
         assertion()
+
+
+@pytest.mark.parametrize(
+    ("claim", "hint"),
+    [("1/(2 sigma^4)", "the information in σ², written"), ("1/(2 sigma^2)", "its σ stood for σ²")],
+)
+def test_the_information_of_another_scale_gets_that_hint(claim, hint):
+    with pytest.raises(AssertionError, match=hint):
+        testing.assert_fisher(js.Model("x ~ Normal(0, sigma)", params=["sigma"]), claim)

@@ -157,17 +157,25 @@ def _hints(measure: Measure, claimed: sp.Expr) -> Iterator[Step]:
     scales = (
         (x, scale, measure.kernel / abs(scale.diff(x)))
         for x, domain in measure.params.items()
-        for scale in _usual_scales(x, domain)
+        for scale in usual_scales(x, domain)
     )
-    written = "Hint: the claim is the density of {0}, written in terms of {1}."
-    renamed = "Hint: the claim would be right if its {1} stood for {0}."
     found = (
-        step("hint-scale", text, scale, x)
+        hint
         for x, scale, kernel in scales
-        for text, claim in ((written, claimed), (renamed, claimed.xreplace({x: scale})))
-        if matches(kernel, claim)
+        for meaning, hint in readings("density of", x, scale)
+        if matches(kernel, claimed.xreplace({x: meaning}))
     )
     yield from islice(found, 1)
+
+
+def readings(what: str, x: sp.Symbol, scale: sp.Expr) -> list[tuple[sp.Expr, Step]]:
+    """What x may stand for in a claim that belongs to another scale, and the hint for each."""
+    written = f"Hint: the claim is the {what} {{0}}, written in terms of {{1}}."
+    renamed = "Hint: the claim would be right if its {1} stood for {0}."
+    return [
+        (x, step("hint-scale", written, scale, x)),
+        (scale, step("hint-scale", renamed, scale, x)),
+    ]
 
 
 def _with_others_known(measure: Measure) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
@@ -179,7 +187,7 @@ def _with_others_known(measure: Measure) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
             yield *new, sp.sqrt(information).xreplace(former) * abs(now.diff(*new))
 
 
-def _usual_scales(x: sp.Symbol, domain: Domain) -> list[sp.Expr]:
+def usual_scales(x: sp.Symbol, domain: Domain) -> list[sp.Expr]:
     if (domain.low, domain.high) == (UNIT.low, UNIT.high):
         return [logit(x), x / (1 - x), sp.log(x), 1 - x]
     if domain.low == POSITIVE.low:

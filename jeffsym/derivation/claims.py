@@ -10,7 +10,7 @@ import sympy as sp
 from jeffsym.calculus import balls
 from jeffsym.calculus.conditions import simplify_condition
 from jeffsym.calculus.region import Region
-from jeffsym.densities.check import Check, compare
+from jeffsym.densities.check import Check, compare, readings, usual_scales
 from jeffsym.densities.density import Density
 from jeffsym.errors import ModelError
 from jeffsym.notation.expressions import parse_condition, parse_expression
@@ -65,6 +65,20 @@ def _same_entries(found: Any, claim: Any, region: Region, names: Mapping[str, sp
             where = (step("check-entry", text, row, column),) * (len(entries) > 1)
             return replace(result, steps=where + result.steps)
     return stated(True, found, claim)
+
+
+def same_information(matrix: sp.MatrixBase, claim: Any, params: Region, region: Region) -> Check:
+    """A wrong claim gets a hint if it is right with one parameter on another scale."""
+    names = region.by_name
+    if result := same_value(matrix, claim, region, names):
+        return result
+    for x, domain in params.items():
+        for scale in usual_scales(x, domain):
+            slopes = sp.diag(*(1 / scale.diff(x) if s == x else 1 for s in params))
+            for meaning, hint in readings("information in", x, scale):
+                if same_value(slopes * matrix * slopes, claim, region, names | {x.name: meaning}):
+                    return replace(result, hints=(hint,))
+    return result
 
 
 def same_propriety(density: Density, claim: Any) -> Check:

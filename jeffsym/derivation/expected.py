@@ -9,7 +9,13 @@ import sympy as sp
 from jeffsym.calculus.region import Domain
 from jeffsym.densities.check import Check
 from jeffsym.densities.density import Density
-from jeffsym.derivation.claims import same_family, same_propriety, same_value, stated
+from jeffsym.derivation.claims import (
+    same_family,
+    same_information,
+    same_propriety,
+    same_value,
+    stated,
+)
 from jeffsym.derivation.plan import as_list
 from jeffsym.derivation.summaries import answer, is_summary
 from jeffsym.errors import JeffsymError
@@ -36,10 +42,12 @@ def of_density(density: Density, quantities: dict[str, str], key: str, claim: An
 
 def of_model(model: "Model", key: str, claim: Any) -> Check:
     """A claim about the model, or about its Jeffreys prior."""
-    same = partial(_same_in, model, claim)
+    same, declared = partial(_same_in, model, claim), model.declared
     checks: dict[str, Callable[[], Check]] = {
         "score": lambda: same(model.score().vector),
-        "fisher": lambda: same(model.fisher().matrix),
+        "fisher": lambda: same_information(
+            model.fisher().matrix, claim, declared.params, declared.region
+        ),
         "error": lambda: _refused(model, claim),
         "rank": lambda: same(model.identify().rank),
         "identified": lambda: _identified(model, claim, True),

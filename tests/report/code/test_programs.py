@@ -33,6 +33,7 @@ def test_the_degrees_of_freedom_prior_far_out():
         # The information is 7/(2 nu^4) (1 - 26/(7 nu) + ...).
         expected = np.log(3.5) / 2 - 2 * np.log(nu) - 13 / (7 * nu) - np.log(float(prior.constant))
         assert log_density(prior)(nu) == pytest.approx(expected, abs=1e-9)
+        assert prior.log_at({"nu": nu}) == pytest.approx(expected, abs=1e-9)
 
 
 def test_a_sampler_is_told_of_an_improper_density():
