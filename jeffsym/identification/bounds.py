@@ -67,15 +67,17 @@ class Bounds(Result):
         return self.sharp and self.question.shares == self.cells
 
     def headline(self) -> tuple[Step, ...]:
-        text = "The sharp bounds are"
+        text = "the sharp bounds are"
         if not self.sharp:
-            text = "These bounds hold, but they are not shown to be sharp:"
+            text = "these bounds hold, but they are not shown to be sharp:"
         elif self.method == "intervals":
-            text = "Up to rounding, the sharp bounds are"
+            text = "up to rounding, the sharp bounds are"
         shown = equation(self.lower, self.target, self.upper, relation="≤")
         if self.lower == self.upper:
-            text, shown = "The bounds meet in one value:", equation(self.target, self.lower)
-        steps = [step("bounds", text, show=[shown])]
+            text, shown = "the bounds meet in one value:", equation(self.target, self.lower)
+        assumed = [self.question.constraints] * bool(self.question.constraints)
+        text = f"Assuming {{0}}, {text}" if assumed else text.capitalize()
+        steps = [step("bounds", text, *assumed, show=[shown])]
         if self.attained and not self.sharp:
             text = "The sharp bounds are at least as wide as {0} to {1}."
             steps.append(step("bounds-gap", text, *self.attained))

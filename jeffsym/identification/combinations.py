@@ -6,8 +6,9 @@ polynomials to the flat directions at many points. Floats only propose; each can
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from fractions import Fraction
-from itertools import chain, combinations_with_replacement, islice
+from itertools import chain, combinations_with_replacement, islice, tee
 from random import Random
 from typing import Any
 
@@ -18,7 +19,6 @@ from flint import arb
 from jeffsym.errors import OutOfTimeError
 from jeffsym.identification import sampling
 from jeffsym.identification.jets import FloatJets
-from jeffsym.identification.nullspace import BallNullSpace
 from jeffsym.identification.sets.ring import Ring, StuckError
 from jeffsym.identification.sites import Linearized, Site, generic_points
 from jeffsym.timing import checkpoint, timed
@@ -44,27 +44,19 @@ def simplest_combinations(
             break
     if len(chosen) < rank:
         chosen = search.choose([*chosen, *pool, *search.observed()])
-    highest = [site for site in sites if site.rank == rank]
-    spanning = all(len(independent(site, chosen)) == rank for site in highest)
+    spanning = all(len(independent(site, chosen)) == rank for site in sites if site.rank == rank)
     return tuple(chosen) if spanning else None
 
 
 def independent(site: Site, exprs: Iterable[sp.Expr]) -> list[sp.Expr]:
     """Those whose gradients add something to the ones before, up to the site's rank."""
-    listed: list[sp.Expr] = []
-    fresh, rank = iter(exprs), site.rank
-
-    def remembered() -> Iterator[sp.Expr]:
-        yield from list(listed)
-        for expr in fresh:
-            listed.append(expr)
-            yield expr
+    (remembered,) = tee(exprs, 1)
 
     def ask(at: Linearized) -> list[sp.Expr]:
-        span = BallNullSpace(at.space.size, at.space.tolerance)  # type: ignore[attr-defined]
-        return list(islice((e for e in remembered() if span.absorb(at.gradient(e))), rank))
+        span = at.space.fresh()
+        return list(islice((e for e in copy(remembered) if span.absorb(at.gradient(e))), site.rank))
 
-    return site.in_balls(ask)
+    return site.asked(ask)
 
 
 class _Search:
@@ -175,7 +167,7 @@ class _Search:
             or len(self._flat) < 3
         ):
             point = next(self._points)
-            vectors = Site(self.observables, point, 0, self.rank).in_balls(_float_vectors)
+            vectors = self.best.at_rank(point).in_balls(_float_vectors)
             self._flat.append(({s: float(value) for s, value in point.items()}, vectors))
         points = {s: np.array([point[s] for point, _ in self._flat]) for s in self._flat[0][0]}
         with np.errstate(all="ignore"):

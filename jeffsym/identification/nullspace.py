@@ -1,5 +1,6 @@
 """The directions that all the gradients seen so far leave flat."""
 
+from copy import copy
 from typing import Any
 
 from flint import arb
@@ -15,12 +16,18 @@ class NullSpace:
     """Gaussian elimination, one row at a time. Each vector is 1 at its own free position."""
 
     def __init__(self, size: int, one: Number) -> None:
-        self.size = size
+        self.size, self.one = size, one
         self.vectors: dict[int, Gradient] = {i: {i: one} for i in range(size)}
 
     @property
     def rank(self) -> int:
         return self.size - len(self.vectors)
+
+    def fresh(self) -> "NullSpace":
+        """One in the same arithmetic that has seen no row."""
+        space = copy(self)
+        NullSpace.__init__(space, self.size, self.one)
+        return space
 
     def annihilates(self, row: Gradient) -> bool:
         return self._pivot(self._slopes(row), row) is None

@@ -40,11 +40,19 @@ _ATTEMPTS, _MOST_DIRECTIONS = 6, 4
 _SHORT = 16
 
 
-def not_identified(likelihood: Likelihood) -> NotIdentifiedError:
+def require_identified(likelihood: Likelihood) -> None:
+    """The rank costs far less than a large information matrix, so it is worth asking first."""
     with suppress(ModelError, UndecidedError):
         found = identify(likelihood)
         if found.rank < len(found.params):
-            return NotIdentifiedError(" ".join(_explanation(found)))
+            raise NotIdentifiedError(" ".join(_explanation(found)))
+
+
+def not_identified(likelihood: Likelihood) -> NotIdentifiedError:
+    try:
+        require_identified(likelihood)
+    except NotIdentifiedError as error:
+        return error
     return NotIdentifiedError(f"{_SINGULAR} Hold a parameter known with fix(), or add rows.")
 
 

@@ -62,7 +62,7 @@ class Sensitivity(Result):
         steps = [step("sensitivity", text, self.target, show=[_table(self.rows)])]
         steps += [step("no-summary", "{0}: {1}", k, r.note) for k, r in self.rows.items() if r.note]
         if limits := {label: row.limit for label, row in self.rows.items() if row.limit}:
-            text = "If the counts grew without limit in the same proportions, this would remain:"
+            text = "In the large-sample limit, with the counts in the same proportions, it has"
             steps.append(step("large-sample-limit", text, show=[_table(limits)]))
         if self.bounds is None:
             return (*steps, step("no-bounds", "{0}", self.no_bounds))

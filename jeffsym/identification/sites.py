@@ -1,8 +1,9 @@
 """The Jacobian of the observables at a point, and the points that stand for a whole model."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import count
 from random import Random
@@ -44,6 +45,8 @@ class Linearized:
     bits: int = 0
     """0 for exact arithmetic."""
     integrated: bool = False
+    telling: list[sp.Expr] = field(default_factory=list)
+    """The observables that raised the rank."""
 
     def gradient(self, expr: sp.Expr) -> Gradient:
         gradient = self.jets(expr)[1]
@@ -72,16 +75,18 @@ class Site:
 
     @property
     def main(self) -> Linearized:
-        return self._exact or self.in_balls(lambda linearized: linearized)
+        return self.asked(lambda linearized: linearized)
+
+    def at_rank(self, point: Point) -> "Site":
+        """A site that only needs to reach this one's rank, and so tries the same cells first."""
+        observables = copy(self.observables)
+        if observables.per_row and not observables.per_outcome:
+            observables.per_row = tuple(dict.fromkeys([*self.main.telling, *observables.per_row]))
+        return Site(observables, point, self.seed, self.rank)
 
     def is_flat(self, expr: sp.Expr) -> bool:
         """Whether `expr` stands still along every flat direction."""
-        if self._exact:
-            try:
-                return self._exact.space.annihilates(self._exact.gradient(expr))
-            except (NotRationalError, ZeroDivisionError):
-                pass
-        return self.in_balls(lambda at: at.space.annihilates(at.gradient(expr)))
+        return self.asked(lambda at: at.space.annihilates(at.gradient(expr)))
 
     def pins(self, symbols: Sequence[sp.Symbol]) -> bool:
         """Whether each of these parameters, held known, removes one more flat direction."""
@@ -91,7 +96,14 @@ class Site:
             space.vectors = {free: dict(vector) for free, vector in space.vectors.items()}
             return all(space.absorb(at.gradient(symbol)) for symbol in symbols)
 
-        return ask(self._exact) if self._exact else self.in_balls(ask)
+        return self.asked(ask)
+
+    def asked(self, ask: Callable[[Linearized], Answer]) -> Answer:
+        """Exactly where all is rational, and else in balls."""
+        if self._exact:
+            with suppress(NotRationalError, ZeroDivisionError):
+                return ask(self._exact)
+        return self.in_balls(ask)
 
     @cached_property
     def _exact(self) -> Linearized | None:
@@ -150,7 +162,7 @@ class Site:
                 checkpoint()
                 gradient = here.gradient(expr)
                 if same or not _is_impossible(expr, here, self.observables):
-                    space.absorb(gradient)
+                    whole.telling += [expr] * space.absorb(gradient)
                 whole.integrated |= getattr(here.jets, "integrated", False)
         return whole
 

@@ -13,6 +13,9 @@ from jeffsym.identification.sets.problem import Problem, Question
 from jeffsym.identification.sets.ring import Factor, StuckError
 from jeffsym.identification.sets.system import ANY, LOWER, UPPER, Setting, Signs
 
+_LONGEST_LAW = 120
+"""Operations in a relation that a message can still hold."""
+
 
 def exact_ends(question: Question) -> Ends | None:
     """The infimum and the supremum of the target, or None if no parameter value fits."""
@@ -53,4 +56,5 @@ def violated(question: Question, names: tuple[sp.Symbol, ...]) -> sp.Basic | Non
     except StuckError:
         return None
     broken = [law for law in projection.laws() if law.xreplace(point) is sp.false]
+    broken = [law for law in broken if sp.count_ops(law) <= _LONGEST_LAW]
     return min(broken, key=lambda law: (not law.is_Equality, sp.count_ops(law)), default=None)

@@ -68,7 +68,7 @@ class Projection:
 
     def laws(self) -> list[sp.Basic]:
         """Relations among the shares that the model obeys: those that the elimination meets."""
-        with suppress(StuckError, OutOfTimeError), timed(0.25):
+        with suppress(StuckError, OutOfTimeError), timed(0.04):
             self.pieces  # noqa: B018
         proved = [(f, s) for f, s in self._signs.items() if s != ANY and not f.unknowns]
         zeros = [f.poly if f.linear else self.shortest(f.poly) for f, s in proved if s == ZERO]
@@ -209,9 +209,9 @@ class Projection:
     def shortest(self, poly: Poly) -> Poly:
         """The same function of the shares, after the identities have cancelled what they can."""
 
-        def length(poly: Poly) -> tuple[int, ...]:
+        def length(poly: Poly) -> tuple[int, int]:
             minus = sum(c < 0 for c in poly.coeffs())
-            return len(poly), min(minus, len(poly) - minus), not all(map(any, poly.monoms()))
+            return len(poly), min(minus, len(poly) - minus)
 
         while True:
             options = [poly]
