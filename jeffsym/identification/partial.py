@@ -15,7 +15,7 @@ from jeffsym.calculus.tidy import split_constant
 from jeffsym.densities.blocks import Block
 from jeffsym.densities.density import Density
 from jeffsym.densities.measure import Measure
-from jeffsym.densities.propriety.outcomes import by_finite_outcomes
+from jeffsym.densities.propriety.compact import by_finite_outcomes
 from jeffsym.errors import ImproperError, ModelError, NotIdentifiedError, UndecidedError
 from jeffsym.identification.identify import Identification, identify
 from jeffsym.identification.observables import names
