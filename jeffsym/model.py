@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from jeffsym.priors.matching import Matching
     from jeffsym.report.result import Document
 
+_FEW_PARAMETERS = 8
 Derived = TypeVar("Derived")
 Names = Mapping[Any, Any] | Sequence[Any]
 
@@ -156,6 +157,13 @@ class Model(Result):
 
         return fisher(self.declared)
 
+    def _require_identified(self) -> None:
+        """With many parameters, the rank costs far less than the information."""
+        if len(self.declared.params) > _FEW_PARAMETERS:
+            from jeffsym.identification.partial import require_identified
+
+            require_identified(self.declared)
+
     def _identified(self, derive: Callable[..., Derived], *arguments: Any) -> Derived:
         """What `derive` gives, or an error that says which parameters the data cannot tell."""
         try:
@@ -174,6 +182,7 @@ class Model(Result):
             return identified_jeffreys(self.declared, rest)
         from jeffsym.priors.jeffreys import jeffreys
 
+        self._require_identified()
         return self._identified(jeffreys)
 
     @timed()
@@ -188,6 +197,7 @@ class Model(Result):
         """The reference prior for these groups of parameters, the most important first."""
         from jeffsym.priors.reference import reference
 
+        self._require_identified()
         return self._identified(reference, *groups)
 
     @timed()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from hashlib import blake2b
 from itertools import combinations
@@ -15,6 +16,12 @@ from jeffsym.timing import checkpoint
 
 ROW = sp.Symbol("i", integer=True, positive=True, row=True)
 """The row index. The made-up assumption keeps it apart from a user's own `i`."""
+
+_CHUNK = 1 << 15  # this many floats stay in the processor's cache
+
+
+def chunks(length: int) -> Iterator[slice]:
+    return (slice(start, start + _CHUNK) for start in range(0, length, _CHUNK))
 
 
 class Column(sp.Atom):  # type: ignore[misc]
@@ -37,6 +44,23 @@ class Column(sp.Atom):  # type: ignore[misc]
     def _digest(self) -> str:
         return blake2b(self.floats.data).hexdigest()
 
+    @cached_property
+    def tally(self) -> "tuple[Column, NDArray[np.int64]] | None":
+        """For a long column of small counts: its distinct values, and how often each occurs."""
+        if self.exact or len(self.floats) < _CHUNK:
+            return None
+        counts = np.zeros(_CHUNK, np.int64)
+        for part in chunks(len(self.floats)):
+            chunk = self.floats[part]
+            with np.errstate(invalid="ignore"):
+                whole = chunk.astype(np.int32)
+            if not (whole == chunk).all() or whole.view(np.uint32).max() >= _CHUNK:
+                return None
+            found = np.bincount(whole)
+            counts[: len(found)] += found
+        present = np.flatnonzero(counts)
+        return Column(self.name, present), counts[present]
+
     def _hashable_content(self) -> tuple[Any, ...]:
         return self.name, self._digest, *self.exact
 
@@ -47,7 +71,7 @@ class Column(sp.Atom):  # type: ignore[misc]
         """The exact value at a position, counted from zero."""
         if self.exact:
             return self.exact[position]
-        return sp.Rational(repr(float(self.floats[position])))
+        return sp.Rational(*Decimal(repr(float(self.floats[position]))).as_integer_ratio())
 
     def take(self, positions: NDArray[np.intp]) -> "Column":
         exact = [self.exact[position] for position in positions] if self.exact else ()

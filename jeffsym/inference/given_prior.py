@@ -1,6 +1,7 @@
 """Every kind of prior that `posterior` takes, as a density in the model's own symbols."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -136,9 +137,29 @@ def _adopted(prior: Measure, model: Likelihood, values: Point) -> Measure:
         states = States(zip(points, (weight for _, weight in prior.states), strict=True))
         return _on_states(states, model.params.subs(values))
     earlier = prior.prior and _adopted(prior.prior, model, values)
-    return replace(
+    adopted = replace(
         prior, kernel=kernel, constant=constant, params=params, constants=constants, prior=earlier
     )
+    return replace(adopted, source=_source(prior, adopted, renamed))
+
+
+def _source(
+    prior: Measure, adopted: Measure, renamed: Point
+) -> tuple[sp.Expr, Region, Likelihood] | None:
+    """The model whose Jeffreys prior this still is, once the known values are put in."""
+    if not prior.source or prior.source[:2] != (prior.kernel, prior.params):
+        return None
+    changed = {symbol: value for symbol, value in renamed.items() if symbol != value}
+    if not changed:
+        return prior.source
+    # Only a prior without a closed form is judged through its model.
+    if not prior.kernel.has(sp.Integral, sp.Sum) or not all(v.is_number for v in changed.values()):
+        return None
+    with suppress(ModelError):
+        model = prior.source[2]
+        point = {symbol: value for symbol, value in changed.items() if symbol in model.constants}
+        return adopted.kernel, adopted.params, with_values(model, point)
+    return None
 
 
 def _on_states(prior: States, params: Region) -> Measure:

@@ -103,9 +103,7 @@ def outcomes(model: Likelihood, table: Table) -> Outcomes:
     require_inside(table, model.constants)
     masks = _kinds(model, table, hidden)
     exact = ~np.any(masks, axis=0)
-    require_inside(
-        table, _reaching_limits(model), exact & ~np.any([*unknown.values()] or [False], axis=0)
-    )
+    require_inside(table, _reaching_limits(model), ~np.any([~exact, *unknown.values()], axis=0))
     times = table.columns[time.name]
     times = times.where(
         exact, times.take(np.argmax(exact, keepdims=True)) if exact.any() else Column("", [1])
@@ -220,7 +218,10 @@ def _at_own_times(
 ) -> Outcomes:
     """No limit is given, so each censored row was censored at the time that it shows."""
     (time,), (part, *others), limit = model.data, model.censored, missing[0]
-    plain = all((bound - limit).is_Integer for bound in _bounds(part))
+    # The limit may be held inside the support, as in Max(c, scale).
+    cores = (a for bound in _bounds(part) for a in sp.preorder_traversal(bound) if a.has(limit))
+    holders = (sp.Min, sp.Max, sp.Piecewise, sp.Tuple)
+    plain = all(isinstance(core, holders) or (core - limit).is_Integer for core in cores)
     if hidden is None or others or part.side == "interval" or not plain:
         status = "" if others else " or a status column (1 for an event, 0 for a censored time),"
         raise DataError(

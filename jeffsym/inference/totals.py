@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from itertools import product
-from math import lcm, prod
+from math import fsum, lcm, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from jeffsym.calculus import arrays, balls
 from jeffsym.calculus.region import Point
-from jeffsym.calculus.rows import Column, Rows
+from jeffsym.calculus.rows import Column, Rows, chunks
 from jeffsym.errors import DataError
 from jeffsym.notation.growth import digits
 from jeffsym.report.text import plain
@@ -86,7 +86,7 @@ class Totals:
                 return sp.Add(*sums)
         if statistic.is_Add:
             return sp.Add(*map(self.total, statistic.args))
-        group = self._nonzero(self.group(statistic), statistic)
+        group = self._nonzero(statistic, statistic)
         if len(group) <= _MOST_EXACT_ROWS:
             return self._exactly(statistic, group)
         return self._in_floats(statistic, group)
@@ -94,7 +94,7 @@ class Totals:
     def row_sum(self, statistic: sp.Expr, mixed: sp.Expr) -> sp.Expr:
         """The sum of statistic · mixed over the rows, where `mixed` holds parameters too."""
         summand = statistic * mixed
-        group = self._nonzero(self.group(summand), statistic)
+        group = self._nonzero(statistic, summand)
         if len(group) <= HANDFUL:
             return sp.Add(*(count * summand.xreplace(row) for count, row in group.exact()))
         columns = group.columns
@@ -113,16 +113,15 @@ class Totals:
             self._groups[symbols] = _merged({symbol: self.columns[symbol] for symbol in symbols})
         return self._groups[symbols]
 
-    def _nonzero(self, group: Group, statistic: sp.Expr) -> Group:
+    def _nonzero(self, statistic: sp.Expr, summand: sp.Expr) -> Group:
         """The rows in which no simple factor is zero, so that 0 · log(0) counts as zero."""
+        group = self.group(summand)
         switches = [
             factor
             for factor in sp.Mul.make_args(statistic)
             if factor != 1 and (factor.is_polynomial() or isinstance(factor, sp.Piecewise))
         ]
-        if not switches or (
-            len(group) > HANDFUL and statistic.is_polynomial() and statistic.is_Pow
-        ):
+        if not switches or (len(group) > HANDFUL and summand.is_polynomial()):
             return group
         values = arrays.evaluate(sp.Mul(*switches), group.floats | self.shared)
         kept = np.broadcast_to(values != 0, len(group))
@@ -134,6 +133,10 @@ class Totals:
         if rest.is_number:
             return self.length * term
         powers = rest.as_powers_dict()
+        if len(powers) == 1 and (tally := self.columns[next(iter(powers))].tally):
+            (degree,), (values, counts) = powers.values(), tally
+            exact = values.floats.astype(int).astype(object) ** int(degree)
+            return number * int((exact * counts.astype(object)).sum())
         for symbol in powers.keys() - self._scaled.keys():
             self._scaled[symbol] = _scaled(self.columns[symbol])
         factors = [self._scaled[symbol] for symbol, power in powers.items() for _ in range(power)]
@@ -142,11 +145,13 @@ class Totals:
         if len(scaled) < len(factors) or (bound >= 2**63 and self.length > _SLOW_INTEGERS_UP_TO):
             return None
         kind = np.int64 if bound < 2**63 else object
-        values = reduce(np.multiply, (whole.astype(kind, copy=False) for whole, *_ in scaled))
-        if bound * self.length < 2**63 or kind is object:
-            total = int(values.sum())
-        else:
-            total = (int((values >> 32).sum()) << 32) + int((values & (2**32 - 1)).sum())
+        total = 0
+        for part in chunks(self.length):
+            values = reduce(np.multiply, (w[part].astype(kind, copy=False) for w, *_ in scaled))
+            if bound * len(values) < 2**63 or kind is object:
+                total += int(values.sum())
+            else:
+                total += (int((values >> 32).sum()) << 32) + int((values & (2**32 - 1)).sum())
         return number * sp.Rational(total, prod(scale for _, scale, _ in scaled))
 
     def _exactly(self, statistic: sp.Expr, group: Group) -> sp.Expr:
@@ -162,7 +167,7 @@ class Totals:
     def _at(self, statistic: sp.Expr, row: Point) -> sp.Expr:
         factorials = statistic.atoms(sp.factorial, sp.gamma, sp.loggamma, sp.binomial, sp.beta)
         sizes = [abs(argument.xreplace(row)) for f in factorials for argument in f.args]
-        if max(sizes, default=0) <= _LARGEST_EXACT_FACTORIAL:
+        if not sizes or (max(sizes) <= _LARGEST_EXACT_FACTORIAL and self.length <= _GLANCE):
             return statistic.xreplace(row)
         self.rounded = True
         value = balls.evaluate(statistic, row, digits=25)
@@ -180,7 +185,7 @@ class Totals:
         total = sp.S.Zero
         for chosen in product(*(self._center(factor, group) for factor in factors)):
             vectors = [part for part in (*chosen, group.counts) if isinstance(part, np.ndarray)]
-            summed = decimal(reduce(np.multiply, vectors).sum()) if vectors else len(group)
+            summed = decimal(_sum_of_products(vectors)) if vectors else len(group)
             total += sp.Mul(summed, *(part for part in chosen if isinstance(part, sp.Expr)))
         return total
 
@@ -198,6 +203,11 @@ class Totals:
             self._centered[key] = sp.Rational(repr(typical)), values - typical
             self._groups[key] = group  # alive, so that its id stays its own
         return self._centered[key]
+
+
+def _sum_of_products(vectors: list[NDArray[Any]]) -> float:
+    parts = chunks(len(vectors[0]))
+    return fsum(reduce(np.multiply, (vector[part] for vector in vectors)).sum() for part in parts)
 
 
 def _is_finite(value: sp.Expr) -> bool:
@@ -237,18 +247,29 @@ def _scaled(column: Column) -> tuple[NDArray[np.int64], int, int] | None:
         if np.abs(glance).max() * scale >= 1e15:
             break
         if np.array_equal(np.rint(glance * scale) / scale, glance):
-            whole = np.rint(floats * scale if scale > 1 else floats)
-            largest = max(whole.max(), -whole.min())
-            if largest < 1e15 and np.array_equal(whole / scale if scale > 1 else whole, floats):
-                return whole.astype(np.int64), scale, int(largest)
+            largest = max(floats.max(), -floats.min()) * scale
+            if largest < 1e15 and (whole := _whole(floats, scale)) is not None:
+                return whole, scale, round(largest)
     return None
 
 
+def _whole(floats: Floats, scale: int) -> NDArray[np.int64] | None:
+    """The floats times `scale`, if that makes each a whole number."""
+    whole = np.empty(len(floats), np.int64)
+    for part in chunks(len(floats)):
+        whole[part] = rounded = np.rint(floats[part] * float(scale))
+        if not (rounded / float(scale) == floats[part]).all():
+            return None
+    return whole
+
+
 def _merged(columns: dict[sp.Symbol, Column]) -> Group:
+    if len(columns) == 1 and (tally := next(iter(columns.values())).tally):
+        return Group(dict.fromkeys(columns, tally[0]), tally[1])
     unmerged = Group(columns, None)
     length = len(unmerged)
     glance = np.column_stack([column.floats[:_GLANCE] for column in columns.values()])
-    if length > _GLANCE and len(np.unique(glance, axis=0)) > 0.9 * _GLANCE:
+    if length > _GLANCE and len(set(map(bytes, glance))) > 0.9 * _GLANCE:
         return unmerged
     codes, size = _codes(next(iter(columns.values())))
     for column in list(columns.values())[1:]:

@@ -1,6 +1,7 @@
 """Models given by the cell probabilities of one categorical observation in each group."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import sympy as sp
 
@@ -16,6 +17,7 @@ from jeffsym.report.text import plain
 
 
 def from_cells(cells: object, params: Region, constants: Region) -> Likelihood:
+    tables: Sequence[Any]
     tables = cells if isinstance(cells, Sequence) and not isinstance(cells, str) else [cells]
     if not tables or not all(isinstance(table, Mapping) and len(table) > 1 for table in tables):
         raise ModelError(
@@ -31,14 +33,19 @@ def from_cells(cells: object, params: Region, constants: Region) -> Likelihood:
     probes = Probes(given)
     for group in groups:
         _check(group, probes)
-    every = [cell for group in groups for cell in group]
     return Likelihood(
-        sp.Add(*(count * sp.log(probability) for count, probability in every if probability != 0)),
-        Region((count, COUNT) for count, _ in every),
+        loglik_of(groups),
+        Region((count, COUNT) for group in groups for count, _ in group),
         params,
         constants,
         groups=groups,
     )
+
+
+def loglik_of(groups: Sequence[Pairs]) -> sp.Expr:
+    # SymPy would study the sign of each long product at length, and then leave it as it is.
+    cells = (cell for group in groups for cell in group if cell[1] != 0)
+    return sp.Add(*(count * sp.log(p, evaluate=len(p.free_symbols) < 2) for count, p in cells))
 
 
 def _cell(

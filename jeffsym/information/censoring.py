@@ -1,6 +1,6 @@
 """Censored and truncated outcomes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from jeffsym.calculus.integration import integrate
-from jeffsym.calculus.region import Domain, Region, declare
+from jeffsym.calculus.region import POSITIVE, REAL, Domain, Region, declare
 from jeffsym.calculus.restriction import Requirement, restricted
 from jeffsym.calculus.signs import is_nonnegative
 from jeffsym.calculus.tidy import tidy
@@ -17,7 +17,9 @@ from jeffsym.families.family import COUNT
 from jeffsym.information.likelihood import Censoring, Likelihood
 from jeffsym.information.normalization import complete
 from jeffsym.notation.expressions import parse_condition
-from jeffsym.notation.names import listed
+from jeffsym.notation.names import is_name, listed, spelled_out
+from jeffsym.notation.tokens import split
+from jeffsym.notation.vocabulary import CONSTANTS, RELATIONS
 from jeffsym.report.text import plain
 from jeffsym.steps import equation, step
 
@@ -33,6 +35,7 @@ class _Range(NamedTuple):
 
 def truncated(model: Likelihood, condition: object) -> Likelihood:
     """The model of those outcomes that satisfy the condition; no others are ever seen."""
+    model = _with_limits(model, condition)
     ranges = _ranges(model, condition, "truncate")
     if len(ranges) != 1:
         raise ModelError(f"truncate= is the one range in which outcomes are seen. {_FORMS}")
@@ -53,6 +56,7 @@ def truncated(model: Likelihood, condition: object) -> Likelihood:
 
 def censored(model: Likelihood, condition: object) -> Likelihood:
     """The model in which an outcome that satisfies a condition is known only to do so."""
+    model = _with_limits(model, condition)
     ranges = _ranges(model, condition, "censor")
     model = _prepared(model, ranges)
     ((x, support),) = model.data.items()
@@ -99,6 +103,26 @@ def _grouped(model: Likelihood, parts: list[Censoring]) -> Likelihood:
     )
 
 
+def _listed(conditions: object) -> Sequence[object]:
+    return conditions if isinstance(conditions, list | tuple) else [conditions]
+
+
+def _with_limits(model: Likelihood, conditions: object) -> Likelihood:
+    """A name that stands alone as a limit is a constant of the outcome's kind, unless declared."""
+    texts = (text for text in _listed(conditions) if isinstance(text, str))
+    sides = (side for text in texts for side in split(text, *RELATIONS, "and", "or", "&", "|"))
+    support, constants = next(iter(model.data.values())), model.constants
+    is_positive = not support.integer and support.low.is_nonnegative
+    domain = POSITIVE if is_positive else Domain(integer=support.integer)
+    used = model.loglik.free_symbols.union(*(d.free_symbols for d in model.region.values()))
+    for name in dict.fromkeys(spelled_out(side) for side in sides if is_name(side)):
+        symbol = model.region.by_name.get(name)
+        is_blank = symbol in constants and constants[symbol] == REAL and symbol not in used
+        if is_blank or (symbol is None and name not in CONSTANTS):
+            constants = constants.without([symbol]) + {declare(name, domain): domain}
+    return replace(model, constants=constants)
+
+
 def _ranges(model: Likelihood, conditions: object, keyword: str) -> list[_Range]:
     """The ranges that the conditions name: left first, right last, the others as listed."""
     if len(model.data) != 1 or model.groups or any(d.values for d in model.data.values()):
@@ -109,8 +133,7 @@ def _ranges(model: Likelihood, conditions: object, keyword: str) -> list[_Range]
     ((x, support),) = model.data.items()
     plain_x = sp.Symbol(x.name, real=True)  # SymPy would call x > 0 true for a positive x
     symbols = model.given.by_name | {x.name: plain_x}
-    texts = conditions if isinstance(conditions, list | tuple) else [conditions]
-    parsed = [parse_condition(text, symbols) for text in texts]
+    parsed = [parse_condition(text, symbols) for text in _listed(conditions)]
     ranges = [_range(c, plain_x, support, model) for each in parsed for c in sp.Or.make_args(each)]
     if not ranges:
         raise ModelError(f"{keyword}= holds no condition. {_FORMS}")
@@ -133,6 +156,8 @@ def _range(condition: sp.Basic, x: sp.Symbol, support: Domain, model: Likelihood
         limit = relation.gts if upper else relation.lts
         if limit.has(x, *model.params) or upper in ends:
             raise ModelError(f"In {plain(condition)}, each limit must be one number or constant.")
+        if support.integer and not (limit.is_number or limit.is_integer):
+            raise ModelError(f'{x} is whole, so declare its limit {plain(limit)} as in "0..oo".')
         if support.integer and isinstance(relation, sp.Lt | sp.Gt):
             limit = sp.ceiling(limit) - 1 if upper else sp.floor(limit) + 1
         elif support.integer:
@@ -171,14 +196,21 @@ def _within(model: Likelihood, part: _Range) -> Domain:
 
     def clamped(limit: sp.Expr) -> sp.Expr:
         if support.low != -sp.oo and not is_nonnegative(limit - support.low, model.given):
-            limit = sp.Max(limit, support.low)
+            limit = _extreme(sp.Max, limit, support.low)
         if support.high != sp.oo and not is_nonnegative(support.high - limit, model.given):
-            limit = sp.Min(limit, support.high)
+            limit = _extreme(sp.Min, limit, support.high)
         return limit
 
     low = support.low if part.low == -sp.oo else clamped(part.low)
     high = support.high if part.high == sp.oo else clamped(part.high)
     return Domain.integers(low, high) if support.integer else Domain(low, high)
+
+
+def _extreme(pick: Callable[..., sp.Expr], limit: sp.Expr, end: sp.Expr) -> sp.Expr:
+    """Case by case, so that an infinite case of the end drops out."""
+    if isinstance(end, sp.Piecewise):
+        return sp.Piecewise(*((pick(limit, value), where) for value, where in end.args))
+    return pick(limit, end)
 
 
 def _probability(model: Likelihood, part: _Range) -> sp.Expr:

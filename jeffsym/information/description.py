@@ -1,10 +1,13 @@
 """Says what a model declares."""
 
+import numpy as np
 import sympy as sp
 
-from jeffsym.calculus.rows import ROW
+from jeffsym.calculus.rows import ROW, Rows
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.steps import Label, Step, Table, equation, step
+
+_SHOWN_ROWS = 12
 
 
 def sample_loglik(likelihood: Likelihood) -> sp.Expr:
@@ -20,7 +23,20 @@ def sample_loglik(likelihood: Likelihood) -> sp.Expr:
         size *= len(design)
     shared, own = loglik.as_independent(*indexed, as_Add=True)
     each = sp.Add(*(size * term for term in sp.Add.make_args(shared)))
-    return each + sp.Sum(own.xreplace(indexed), (ROW, 1, size))
+    return each if own == 0 else each + sp.Sum(own.xreplace(indexed), (ROW, 1, size))
+
+
+def _design(design: Rows) -> Step:
+    columns = [column for _, column in design.columns]
+    table = np.column_stack([column.floats for column in columns])
+    _, firsts, counts = np.unique(table, axis=0, return_index=True, return_counts=True)
+    if len(firsts) > _SHOWN_ROWS:
+        return step("design", "The design has {0} rows of {1}.", len(design), design.symbols)
+    rows = tuple(
+        (*(column.value(at) for column in columns), int(count))
+        for at, count in sorted(zip(firsts, counts, strict=True))
+    )
+    return step("design", "The design is", show=[Table((*design.symbols, "rows"), rows)])
 
 
 def describe(likelihood: Likelihood) -> tuple[Step, ...]:
@@ -37,6 +53,8 @@ def describe(likelihood: Likelihood) -> tuple[Step, ...]:
     subject = "The parameter is {0}" if len(likelihood.params) == 1 else "The parameters are {0}"
     text = subject + (", for known {1}." if likelihood.constants else ".")
     steps.append(step("parameters", text, likelihood.params, likelihood.constants))
+    if likelihood.design:
+        steps.append(_design(likelihood.design))
     if likelihood.known:
         known = tuple(s if s == value else equation(s, value) for s, value in likelihood.known)
         steps.append(step("known", "The model holds {0} known.", known))

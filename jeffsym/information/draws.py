@@ -15,11 +15,12 @@ from jeffsym.information.likelihood import Pairs
 from jeffsym.information.probes import Probes
 from jeffsym.notation.expressions import parse_expression
 from jeffsym.notation.growth import LARGEST_FACTORIAL, substituted
+from jeffsym.notation.limits import MAX_MATRIX_NAMES, require_within
 from jeffsym.notation.names import look_up, shown
 from jeffsym.notation.statements import Statement, Texts
 from jeffsym.notation.values import is_outside
 from jeffsym.report.text import plain
-from jeffsym.steps import Label, Step, equation, step
+from jeffsym.steps import Equation, Label, equation
 
 _NARROW = ". Declare narrower domains in params= and constants=, or correct it."
 
@@ -28,7 +29,7 @@ class Draw(NamedTuple):
     loglik: sp.Expr
     support: Region
     implied: Pairs
-    step: Step
+    shown: Equation
 
 
 def outcome_names(statement: Statement) -> tuple[str, ...]:
@@ -59,6 +60,7 @@ def parse_arguments(statement: Statement, symbols: Mapping[str, sp.Expr]) -> lis
 def _matrix(name: str, rows: list[list[sp.Expr]], statement: Statement) -> sp.Matrix:
     if any(len(row) != len(rows) for row in rows) or sp.Matrix(rows) != sp.Matrix(rows).T:
         raise _refusal(statement, f"the {name} must be square and symmetric. Correct it.")
+    require_within(len(sp.Matrix(rows).free_symbols), MAX_MATRIX_NAMES, f"names in a {name}")
     return sp.Matrix(rows)
 
 
@@ -102,22 +104,21 @@ def draw(
     loglik = loglik.replace(sp.log, _log_of_power)
     if loglik.has(sp.nan, sp.zoo):
         raise _refusal(statement, "the density is undefined at these arguments. Change one.")
-    return Draw(loglik, support, tuple(implied), _told(statement, support, arguments))
+    return Draw(loglik, support, tuple(implied), _shown(statement, support, arguments))
 
 
 def _is_large(argument: object) -> bool:
     return isinstance(argument, sp.Rational) and bool(argument > LARGEST_FACTORIAL)
 
 
-def _told(statement: Statement, support: Region, arguments: list[Any]) -> Step:
+def _shown(statement: Statement, support: Region, arguments: list[Any]) -> Equation:
     """The statement, with keywords wherever books differ on what an argument is."""
     names = list(statement.form.arguments)
     values = [sp.Tuple(*v) if isinstance(v, list) else sp.S(v) for v in arguments]
     if statement.family.forms and names not in (["p"], ["n", "p"], ["a", "b"]):
         values = [sp.Tuple(Str(name), value) for name, value in zip(names, values, strict=True)]
     outcome = support.symbols[0] if len(support) == 1 else sp.Tuple(*support)
-    drawn = equation(outcome, Label(statement.family.name, "", *values), relation="~")
-    return step("family", "The model has {0}.", drawn)
+    return equation(outcome, Label(statement.family.name, "", *values), relation="~")
 
 
 def _log_of_power(argument: sp.Expr) -> sp.Expr:

@@ -10,6 +10,7 @@ from random import Random
 
 import numpy as np
 import sympy as sp
+from flint import arb
 from numpy.typing import NDArray
 
 from jeffsym.calculus import arrays, balls
@@ -71,7 +72,7 @@ class Probes:
             return np.broadcast_to(arrays.evaluate(expr, self._floats, tolerance=np.inf), _COUNT)
 
     def _confirmed(
-        self, expr: sp.Expr, suspects: NDArray[np.bool_], broken: Callable[[balls.arb], bool]
+        self, expr: sp.Expr, suspects: NDArray[np.bool_], broken: Callable[[arb], bool]
     ) -> str | None:
         for position in np.flatnonzero(suspects)[:_CONFIRMATIONS]:
             point = self._exact(int(position), expr)
@@ -84,7 +85,7 @@ class Probes:
 
     def where_negative(self, expr: sp.Expr) -> str | None:
         """Words for a place where `expr` is negative or not real, if one is found."""
-        if expr.is_nonnegative:
+        if expr.is_Atom and expr.is_nonnegative:
             return None
         return self._confirmed(expr, ~(self._values(expr) > -_ROUNDING), lambda ball: ball < 0)
 

@@ -19,6 +19,7 @@ from jeffsym.notation.statements import Statement, parse_statements
 from jeffsym.notation.tokens import split, statements, tokenize
 from jeffsym.notation.values import is_outside
 from jeffsym.notation.vocabulary import CONSTANTS
+from jeffsym.steps import step
 
 Declared = dict[str, Any]
 """Names with their domains, or with None where the family is to say."""
@@ -47,7 +48,7 @@ def from_statements(text: str, data: object, params: object, constants: object) 
         replaced=replaced,
         implied=tuple(pair for drawn in draws for pair in drawn.implied),
         normalized=True,
-        steps=tuple(drawn.step for drawn in draws),
+        steps=(step("family", "The model has {0}.", tuple(drawn.shown for drawn in draws)),),
     )
 
 

@@ -10,6 +10,7 @@ from jeffsym.calculus.region import Domain, Point, Region
 from jeffsym.calculus.restriction import Requirement, membership, restricted
 from jeffsym.calculus.rows import Rows
 from jeffsym.errors import DataError, ModelError, OutOfTimeError, UndecidedError
+from jeffsym.information.cells import loglik_of
 from jeffsym.information.declaration import sized
 from jeffsym.information.likelihood import Likelihood, Pairs
 from jeffsym.notation.growth import substituted
@@ -81,7 +82,7 @@ def with_values(likelihood: Likelihood, point: Point) -> Likelihood:
     loglik = substituted(likelihood.loglik, point)
     groups = tuple(put(group) for group in likelihood.groups)
     if groups:
-        loglik = sp.Add(*(n * sp.log(p) for group in groups for n, p in group if p != 0))
+        loglik = loglik_of(groups)
     if loglik.has(sp.nan, sp.zoo):
         place = listed(f"{symbol} = {value}" for symbol, value in point.items())
         raise ModelError(f"The log-likelihood is undefined at {place}. Choose an interior value.")

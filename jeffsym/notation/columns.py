@@ -78,7 +78,7 @@ def to_column(name: str, values: Any, table: Table) -> Column:
         raise DataError(f"{name} must be one value, or a list with one value for each row.")
     require_within(len(values), MAX_ROWS, "rows", DataError)
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     if hasattr(values, "dtype") or set(map(type, values)) <= _PLAIN_TYPES:
         array = np.asarray(values)
         if array.dtype.kind == "f" and array.itemsize < 8:

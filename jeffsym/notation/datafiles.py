@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -12,12 +13,13 @@ import polars as pl
 from jeffsym.calculus.rows import Column
 from jeffsym.errors import DataError
 from jeffsym.notation.columns import MISSING, Table, matched, to_column, words
+from jeffsym.notation.limits import MAX_ROWS, require_within
 from jeffsym.notation.names import listed, shown
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = ";\t,|"
 _HEAD_BYTES, _HEAD_ROWS = 1 << 16, 50
-_SUMMARY = r"(?i)^(grand )?(totals?|sum|mean|average|summe|gesamt|all|overall)\b"
+_SUMMARY = r"(?i)^(grand )?(totals?|sum|mean|average|summe|gesamt|all$|overall)\b"
 _FRACTION = r"^[-+]?\d+/\d+$"
 
 
@@ -62,7 +64,7 @@ def _read_text(path: Path, wanted: Sequence[str]) -> Table:
     at, positions = _header(rows, wanted, str(path))
     header = rows[at]
 
-    def read(numbers: Iterable[int], ragged: bool = False) -> pl.DataFrame:
+    def read(kind: type[pl.DataType], ragged: bool = False) -> pl.DataFrame:
         return pl.read_csv(
             path,
             skip_lines=at,
@@ -70,19 +72,33 @@ def _read_text(path: Path, wanted: Sequence[str]) -> Table:
             eol_char=ending,
             new_columns=[str(k) for k in range(len(header))],
             schema_overrides=[
-                pl.Float64 if k in numbers else pl.String for k in range(len(header))
+                kind if k in positions.values() else pl.String for k in range(len(header))
             ],
             encoding="utf8-lossy",
             truncate_ragged_lines=ragged,
+            n_rows=MAX_ROWS + 1 if path.stat().st_size > 2 * MAX_ROWS else None,
             glob=False,
         )
 
-    try:
-        # Beside any other separator, 1.234 may be a thousand and more: `_decimal_mark` decides.
-        frame = read(positions.values() if separators[at] == "," or len(header) == 1 else ())
-    except pl.exceptions.ComputeError:
-        _refuse_long_rows(path, at, separators[at], len(header))
-        frame = read((), ragged=True)
+    # Numbers are read as such where that is safe, the fastest kind first. Beside any separator
+    # but a comma, 1.234 may be a thousand and more, and `_decimal_mark` decides.
+    starts = [row[k] for row in rows[at + 1 : -1] for k in positions.values() if k < len(row)]
+    kinds: list[type[pl.DataType]] = [pl.Int32] * all(map(str.isdigit, starts))
+    kinds += [pl.Float64] * (separators[at] == "," or len(header) == 1)
+    frame = None
+    for kind in kinds:
+        with suppress(pl.exceptions.ComputeError):
+            frame = read(kind)
+            break
+    if frame is None or (len(header) == 1 and frame.to_series().has_nulls()):
+        try:
+            frame = read(pl.String)
+        except pl.exceptions.ComputeError:
+            _refuse_long_rows(path, at, separators[at], len(header))
+            frame = read(pl.String, ragged=True)
+    if len(header) == 1 and frame.dtypes == [pl.String]:
+        frame = frame.select(pl.all().replace("", "NA"))  # a quoted "" is a gap, not a blank line
+    require_within(frame.height, MAX_ROWS, "or more rows", DataError)
     return _table(frame, header, positions, at + 2, str(path), written=True)
 
 
@@ -158,8 +174,10 @@ def _table(
 
 
 def _refuse_summary_row(frame: pl.DataFrame, header: Sequence[str], table: Table) -> None:
-    for heading, last in zip(header, frame.tail(1), strict=False):
-        if last.dtype == pl.String and last.str.contains(_SUMMARY).any():
+    for heading, labels in zip(header, frame, strict=False):
+        last = labels.tail(1)
+        is_label = labels.dtype == pl.String and last.str.contains(_SUMMARY).any()
+        if is_label and (labels == last[0]).sum() == 1:
             problem = f"{shown(last[0])} looks like a summary of the rows. Remove or relabel it."
             raise table.error(heading, frame.height - 1, problem)
 

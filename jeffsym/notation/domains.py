@@ -6,10 +6,12 @@ from random import Random
 
 import sympy as sp
 
+from jeffsym.calculus import balls
 from jeffsym.calculus.region import POSITIVE, REAL, UNIT, Domain, Region, declare
 from jeffsym.errors import ModelError
 from jeffsym.families.family import COUNT, INTEGER
 from jeffsym.notation.expressions import Symbols, parse_expression
+from jeffsym.notation.growth import Gauge
 from jeffsym.notation.limits import MAX_LISTED, MAX_NAMES, require_within
 from jeffsym.notation.names import parse_name, shown, spelled_out, suggestion
 from jeffsym.notation.tokens import split, tokenize
@@ -41,7 +43,9 @@ def parse_domain(value: object, symbols: Symbols, name: str = "") -> Domain:
     if isinstance(value, Domain):
         return value
     if isinstance(value, sp.Interval):
-        return _interval(value.args[:2], (not value.left_open, not value.right_open), symbols)
+        return _interval(
+            (value.start, value.end), (not value.left_open, not value.right_open), symbols
+        )
     if isinstance(value, tuple) and len(value) == 2:
         return _interval(value, (False, False), symbols)
     if isinstance(value, range | sp.Range) and value.step == 1:
@@ -96,6 +100,7 @@ def _run(items: list[str], symbols: Symbols) -> Domain:
 
 
 def _require_order(low: sp.Expr, high: sp.Expr, strict: bool) -> None:
+    Gauge().require_low_degree(low, high)
     for end in (low, high):
         if end.is_extended_real is False or (end.has(sp.oo, -sp.oo) and not end.is_Atom):
             raise ModelError("An end is not a real number or an infinity. Correct it.")
@@ -123,7 +128,10 @@ def _listing(items: Sequence[object], symbols: Symbols) -> Domain:
     values = [parse_expression(item, symbols) for item in items]
     if not all(value.is_number and value.is_real for value in values):
         raise ModelError('Only numbers can be listed in braces. For a range, write "a..b".')
-    return Domain.listing(values)
+    try:
+        return Domain.listing(values)
+    except TypeError:  # how SymPy says that it cannot order two numbers
+        raise ModelError("Two of these values cannot be told apart. Keep one.") from None
 
 
 def parse_region(mapping: object, earlier: Region | None = None) -> Region:
@@ -157,7 +165,7 @@ def _require_inhabited(domain: Domain, earlier: Mapping[sp.Symbol, Domain]) -> N
         return
     region, random = Region(earlier).needed_for(domain.free_symbols), Random(0)
     for trial in range(_EMPTINESS_TRIALS):
-        width = (domain.high - domain.low).xreplace(region.sample(random, wide=trial > 0))
-        if width.is_positive or (domain.integer and width.is_zero):
+        width = balls.evaluate(domain.high - domain.low, region.sample(random, wide=trial > 0), 3)
+        if width > 0 or (domain.integer and width.is_finite() and width.contains(0)):
             return
     raise ModelError("It is empty: the lower end must come first, and be below the upper end.")

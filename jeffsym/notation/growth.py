@@ -4,10 +4,11 @@ Each check comes before the step that would be costly, so it costs little itself
 """
 
 from collections.abc import Iterable, Mapping
-from math import log10
+from math import e, log10
 from typing import NamedTuple
 
 import sympy as sp
+from flint import arb
 
 from jeffsym.calculus import balls
 from jeffsym.errors import ModelError
@@ -69,9 +70,19 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 def require_modest_exponent(exponent: sp.Expr) -> None:
     """SymPy turns exp(n log(9)) into 9^n."""
+    if exponent.is_Rational:
+        require_digits(largest(exponent) * log10(e))
     for term in sp.Add.make_args(exponent):
         size = sum(digits(logarithm.args[0]) for logarithm in term.atoms(sp.log))
         require_digits(size and size * largest(term.as_coeff_Mul()[0]))
+
+
+def _require_real_and_modest(number: sp.Expr) -> None:
+    value = balls.evaluate(number, {}, digits=3)
+    if not value.is_finite():
+        raise ModelError("This has no real value, or one too large. Check the signs and sizes.")
+    if abs(value).lower() > arb(10) ** limits.MAX_DIGITS:
+        raise ModelError(TOO_LARGE)
 
 
 class _Size(NamedTuple):
@@ -94,16 +105,15 @@ class Gauge:
         limits.require_within(size.branching, limits.MAX_BRANCHING, nested)
         limits.require_within(size.tower, limits.MAX_TOWER, "nested exponentials and factorials")
         self.require_low_degree(expr)
-        if expr.args and expr.is_number:
-            with balls.precision(64):
-                if abs(balls.enclose(expr, {})).lower() > balls.arb(10) ** limits.MAX_DIGITS:
-                    raise ModelError(TOO_LARGE)
+        if expr.args and expr.is_number and not expr.has(sp.oo, -sp.oo, sp.Sum, sp.Integral):
+            _require_real_and_modest(expr)
 
-    def require_low_degree(self, expr: sp.Basic) -> None:
-        """For the sign of a sum, SymPy writes it as a dense polynomial."""
-        if expr.is_Add and self._size(expr).degree > limits.MAX_DEGREE:
+    def require_low_degree(self, *terms: sp.Basic) -> None:
+        """For the sign of a sum, or to compare two sides, SymPy writes dense polynomials."""
+        is_sum = len(terms) > 1 or terms[0].is_Add
+        if is_sum and max(self._size(term).degree for term in terms) > limits.MAX_DEGREE:
             raise ModelError(
-                f"A power within a sum is past the limit of {limits.MAX_DEGREE:,}. "
+                f"A power in a sum or a comparison is past the limit of {limits.MAX_DEGREE:,}. "
                 "Keep the exponent as a named constant."
             )
 

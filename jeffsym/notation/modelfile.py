@@ -38,6 +38,8 @@ def read_model_file(location: str | PathLike[str]) -> ModelFile:
     for key in entries:
         if near := get_close_matches(key[:100].lower(), _KEYWORDS + _CHANGES, n=1, cutoff=0.7):
             raise ModelError(f"{path} has the unknown key {shown(key)}. Did you mean {near[0]}?")
+    if not {"loglik", "cells"} & keywords.keys():
+        raise ModelError(f'{path} holds no model. Add cells, or loglik = "y ~ Binomial(n, p)".')
     if isinstance(changes.get("design"), str):
         changes["design"] = path.parent / changes["design"]
     return ModelFile(keywords, changes, entries | {"path": path})

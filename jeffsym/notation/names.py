@@ -27,7 +27,7 @@ def _spelled(character: str) -> str:
     if character in "ᵢⱼ":
         return "_" + unicodedata.normalize("NFKC", character)
     character = unicodedata.normalize("NFKC", character)
-    words = unicodedata.name(character, "").split()
+    words = unicodedata.name(character[0], "").split()
     if words[:1] != ["GREEK"]:
         return character
     letter = words[-1].lower().replace("lamda", "lambda")

@@ -16,7 +16,7 @@ import sympy as sp
 
 from jeffsym.errors import ModelError
 from jeffsym.notation import growth, vocabulary
-from jeffsym.notation.limits import MAX_NESTING
+from jeffsym.notation.limits import MAX_NESTING, MAX_PARTS, require_within
 from jeffsym.notation.names import listed, suggestion
 from jeffsym.notation.tokens import CLOSING, OPENING, Token, marked, tokenize
 from jeffsym.notation.vocabulary import CONSTANTS, FUNCTIONS, RELATIONS, Total
@@ -52,6 +52,8 @@ class Parser:
         """The whole text, as an "expression" or a "condition"."""
         if self.next.kind == "end":
             raise ModelError(f"The text is empty. Write {_EXAMPLES[wanted].split(';')[0]}.")
+        leaves = sum(token.kind in ("name", "number") for token in self.tokens)
+        require_within(leaves, MAX_PARTS, "names and numbers")
         first = self.next
         try:
             value = self.condition()
@@ -93,7 +95,7 @@ class Parser:
             self.gauge.require_modest(value)
         except ModelError as error:
             raise self.error(str(error), first, True) from None
-        except (TypeError, ValueError, ArithmeticError, NotImplementedError):
+        except (TypeError, ValueError, ArithmeticError, NotImplementedError, AssertionError):
             value = sp.nan  # how SymPy refuses Max(1, sqrt(-1)), oo - oo < 1 and the like
         if value is sp.nan or value is sp.zoo:
             raise self.error("This is undefined. Check it for a zero or an infinity.", first, True)
@@ -121,9 +123,13 @@ class Parser:
             left = self.require("expression", value, first)
             relation, start = RELATIONS[self.take().kind], self.next
             value = self.require("expression", self.sum(), start)
-            links.append(self.build(first, relation, left, value))
+            links.append(self.build(first, self.compared, relation, left, value))
         value = sp.And(*links) if links else value
         return sp.Not(self.require("condition", value, first)) if negated else value
+
+    def compared(self, relation: Callable[..., sp.Basic], *sides: sp.Expr) -> sp.Basic:
+        self.gauge.require_low_degree(*sides)
+        return relation(*sides)
 
     def sum(self) -> Any:
         first = self.next
@@ -211,7 +217,8 @@ class Parser:
         if token.kind == "√":
             return self.call(token._replace(text="sqrt"))
         if token.kind == "|":
-            return self.build(token, sp.Abs, self.require("expression", *self.inside(token), token))
+            (within,) = self.inside(token)
+            return self.build(token, sp.Abs, self.require("expression", within, token))
         items = self.inside(token)
         return items[0] if len(items) == 1 else items
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from jeffsym.calculus import arrays
 from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.rows import Column
 from jeffsym.notation.columns import Table
 from jeffsym.notation.values import is_outside
 from jeffsym.report.text import plain
@@ -25,6 +26,8 @@ def require_inside(table: Table, region: Region, rows: NDArray[np.bool_] | None 
         if symbol not in present:
             continue
         domain = _checkable(declared, table)
+        if _is_plainly_inside(table.columns[symbol.name], domain, table):
+            continue
         suspects = _suspects(table.columns[symbol.name].floats, domain, table)
         for position in np.flatnonzero(suspects if rows is None else suspects & rows):
             checkpoint()
@@ -47,6 +50,15 @@ def known_part(end: sp.Expr, table: Table, otherwise: sp.Expr) -> sp.Expr:
         parts = {known_part(part, table, otherwise) for part in end.args} - {otherwise}
         return end.func(*parts) if parts else otherwise
     return otherwise
+
+
+def _is_plainly_inside(column: Column, domain: Domain, table: Table) -> bool:
+    """Judged by the few values that can decide it."""
+    if domain.free_symbols or (domain.discrete and not column.tally):
+        return False
+    floats = column.tally[0].floats if domain.discrete and column.tally else column.floats
+    deciding = floats if domain.discrete else np.array([floats.min(), floats.max()])
+    return not _suspects(deciding, domain, table).any()
 
 
 def _suspects(floats: NDArray[np.float64], domain: Domain, table: Table) -> Any:

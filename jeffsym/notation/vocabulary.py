@@ -52,7 +52,11 @@ def _modest(function: Callable[..., sp.Expr], *bounds: int) -> Callable[..., sp.
 
     def guarded(*arguments: sp.Expr) -> sp.Expr:
         for argument, limit in zip(arguments, bounds, strict=True):
-            if argument.is_Rational and max(abs(argument), argument.q / 10**6) > limit:
+            if argument.has(sp.oo, -sp.oo):
+                raise ModelError("This function takes no infinite argument. Write its limit.")
+            cases = [case.expr for each in argument.atoms(sp.Piecewise) for case in each.args]
+            numbers = (value for value in (argument, *cases) if value.is_Rational)
+            if any(max(abs(value), value.q / 10**6) > limit for value in numbers):
                 raise ModelError(TOO_LARGE)
         return function(*arguments)
 
@@ -60,10 +64,10 @@ def _modest(function: Callable[..., sp.Expr], *bounds: int) -> Callable[..., sp.
 
 
 def _binomial(n: sp.Expr, k: sp.Expr) -> sp.Expr:
-    if n.is_number and k.is_Rational:
-        steps = min(abs(k), abs(n - k)) if n.is_Integer and k.is_Integer else abs(k)
+    if k.is_number and (n.is_number or not k.is_Integer):
         if not k.is_Integer or not n.is_Rational:
             return _gamma(n + 1) / _gamma(k + 1) / _gamma(n - k + 1)
+        steps = min(abs(k), abs(n - k)) if n.is_Integer else abs(k)
         require_digits(largest(steps) * max(digits(n), 1))
     return sp.binomial(n, k)
 
