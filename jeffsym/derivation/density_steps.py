@@ -1,16 +1,13 @@
-"""What a story says of a density, or of its absence, beyond the density's own steps."""
+"""What a story says of a density beyond the density's own steps."""
 
-import re
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
 from mpmath.libmp import prec_to_dps
 
 from jeffsym.densities.density import Density
-from jeffsym.errors import JeffsymError, NotIdentifiedError, UndecidedError
-from jeffsym.report.text import pretty
+from jeffsym.errors import UndecidedError
 from jeffsym.steps import Equation, Step, equation, step
 
 _MOST_SIGNS = 3
@@ -50,23 +47,6 @@ def mass(density: Density, origin: Density) -> list[Step]:
         digits = min(prec_to_dps(number._prec) for number in value.atoms(sp.Float))
         shown = equation(whole, value.evalf(digits), relation="≈")
     return [step("mass", "The mass of its kernel is", show=[shown])]
-
-
-def finding(error: JeffsymError, symbols: Mapping[str, sp.Symbol]) -> Step:
-    """What an error found. Its last sentence, the remedy, is for the user and not for a reader."""
-    if isinstance(error, NotIdentifiedError):
-        text = "The information is singular everywhere: there is no Jeffreys prior."
-        return step("singular", text)
-    found, _, last = str(error).rpartition(". ")
-    # A name that is shown otherwise than it is typed, such as theta, is no English word.
-    spelled = {name: symbol for name, symbol in symbols.items() if pretty(symbol) != name}
-    parts = [spelled.get(part, part) for part in re.split(r"(\w+)", f"{found}." if found else last)]
-    values = [
-        value
-        for is_text, run in groupby(parts, lambda part: isinstance(part, str))
-        for value in (["".join(run)] if is_text else run)
-    ]
-    return step("finding", "".join(f"{{{k}}}" for k in range(len(values))), *values)
 
 
 def facts(density: Density) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from jeffsym.derivation.plan import Plan, as_list, rule_named, validated
 from jeffsym.errors import JeffsymError, ModelError, NonRegularError, NotIdentifiedError
 from jeffsym.notation.expressions import parse_expression
 from jeffsym.notation.names import parse_name, shown
+from jeffsym.report.findings import finding
 from jeffsym.report.page import Section
 from jeffsym.report.result import Document, Result
 from jeffsym.report.values import renamed
@@ -34,6 +35,7 @@ _PRIOR_TITLES = {
     "reference": "The reference prior",
     "independence": "The independence Jeffreys prior",
 }
+_SINGULAR = step("singular", "The information is singular everywhere: there is no Jeffreys prior.")
 _ON_DATA = ("posteriors", "bounds", "sensitivity")
 
 
@@ -95,7 +97,8 @@ class Story:
             yield
         except _FINDINGS as error:
             self.problems.append(error)
-            self._tell([density_steps.finding(error, self.model.symbols)])
+            singular = isinstance(error, NotIdentifiedError)
+            self._tell([_SINGULAR if singular else finding(str(error), self.model.symbols)])
         if self._steps:
             self._sections.append(Section(self._title, tuple(self._steps)))
 

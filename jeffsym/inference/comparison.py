@@ -18,14 +18,17 @@ from jeffsym.priors.independence import independence_jeffreys
 from jeffsym.priors.jeffreys import jeffreys
 from jeffsym.priors.matching import matching
 from jeffsym.priors.reference import reference
+from jeffsym.report.findings import finding
 from jeffsym.report.result import Result
-from jeffsym.steps import Step, Table, step
+from jeffsym.steps import Equation, Label, Step, Table, equation, step
 from jeffsym.timing import timed
 
 T = TypeVar("T")
 
 # The part of the remaining time that one entry may take, so that a hard one spoils no other.
 _SHARE = 0.25
+_LONGEST_CELL = 24
+"""A kernel of more operations is displayed below the table."""
 _UNDECIDED = "undecided"
 _SUMMARIES: dict[str, Callable[[Density, str], sp.Expr]] = {
     "mean": Density.mean,
@@ -76,11 +79,21 @@ class Comparison(Result):
     def headline(self) -> tuple[Step, ...]:
         params = self.rows[0].prior.measure.params
         header = ("rule", "kernel", "family", "propriety", "matching for")
-        table = Table(header, tuple(line for row in self.rows for line in _prior_cells(row)))
-        steps = [
-            step("priors", "The default priors, as densities on {0}, are", params, show=[table])
-        ]
-        steps += [step("no-prior", "{0}: {1}", name, reason) for name, reason in self.missing]
+        lines: list[tuple[Any, ...]] = []
+        long: list[Equation] = []
+        for row in self.rows:
+            kernel = row.prior.kernel
+            if sp.count_ops(kernel) > _LONGEST_CELL:
+                kernel = Label("pi", str(len(long) + 1))
+                long.append(equation(kernel, row.prior.kernel, relation="∝"))
+            lines += _prior_cells(row, kernel)
+        table = Table(header, tuple(lines))
+        text = "The default priors, as densities on {0}, are"
+        steps = [step("priors", text, params, show=[table])]
+        steps += [step("long-kernels", "The longer kernels are", show=long)] * bool(long)
+        for name, reason in self.missing:
+            rule, why = _rule(self.rows[0], name), finding(reason, params.by_name)
+            steps.append(step("no-prior", "Not in the table: {0}. {1}", rule, why))
         steps += [
             note
             for note in dict.fromkeys(n for r in self.rows for n in r.prior.notes)
@@ -108,13 +121,13 @@ def _rule(row: Candidate, name: str, lead: str = "") -> Step:
     return step("rule", f"{lead}{kind} for {{0}}", row.prior.symbols[parameter])
 
 
-def _prior_cells(row: Candidate) -> Iterator[tuple[Any, ...]]:
+def _prior_cells(row: Candidate, kernel: sp.Expr) -> Iterator[tuple[Any, ...]]:
     """One line for the prior, and one for each further rule that gives it."""
     symbols = row.prior.symbols
     matched: list[Any] = [symbols[name] for name, matches in row.matches.items() if matches]
     matched += [f"{name} undecided" for name, matches in row.matches.items() if matches is None]
     shown = tuple(matched) or ("none" if row.matches else "does not apply")
-    facts = row.prior.kernel, row.prior.family or "", str(row.propriety), shown
+    facts = kernel, row.prior.family or "", str(row.propriety), shown
     yield _rule(row, row.names[0]), *facts
     yield from ((_rule(row, name, "and "), *[""] * len(facts)) for name in row.names[1:])
 

@@ -89,7 +89,8 @@ def _mass(part: Conditional, region: Region) -> sp.Expr | None:
 
 
 def _named_integral(integrand: sp.Expr, over: Region) -> sp.Expr:
-    bound = {symbol: sp.Dummy(symbol.name, **symbol.assumptions0) for symbol in over}
+    # With one index, equal integrals are equal expressions, and are computed once.
+    bound = {s: sp.Dummy(s.name, dummy_index=0, **s.assumptions0) for s in over}
     limits = [(bound[s], d.subs(bound).low, d.subs(bound).high) for s, d in over.items()]
     return sp.Integral(integrand.xreplace(bound), *limits[::-1])
 

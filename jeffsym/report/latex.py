@@ -34,7 +34,7 @@ def as_latex(title: str, sections: Sequence[Section], full: bool, standalone: bo
     heading = [f"\\section*{{\\raggedright {latex_text(title)}}}"] if title else []
     body = "\n\n".join([*heading, *page.blocks(full)])
     # A blank line before a display would open a paragraph, and leave a gap.
-    body = re.sub(r"\n\n(?=\\begin\{align|\\\[|where\n)", "\n", body)
+    body = re.sub(r"\n\n(?=\\begin\{align|\\\[|where\n|and\n)", "\n", body)
     body = f"{_OPENING}\n\n{body}\n\n\\end{{sloppypar}}\n"
     return f"{_PREAMBLE}\n{body}\\end{{document}}\n" if standalone else body
 

@@ -124,11 +124,13 @@ class Page:
             if is_table:
                 yield from (block for table in shown for block in self._table(table))
                 continue
+            joint = "where"
             while shown:
                 shortened = [self._abbreviations.shortened(display) for display in shown]
                 shown = [definition for _, needed in shortened for definition in needed]
                 yield self.display([display for display, _ in shortened], closed and not shown)
-                yield from [self.paragraph([self.words("where")])] * bool(shown)
+                yield from [self.paragraph([self.words(joint)])] * bool(shown)
+                joint = "and"
 
     def aligned(self, equations: list[Equation]) -> list[list[Line]]:
         """Each equation's lines, aligned at the first relation if the left side is short."""

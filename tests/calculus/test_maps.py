@@ -1,6 +1,7 @@
 from itertools import permutations
 from random import Random
 
+import numpy as np
 import pytest
 import sympy as sp
 
@@ -78,7 +79,7 @@ MAPS = [
 def test_a_change_is_a_bijection_of_the_regions_with_its_jacobian(domains, text):
     over, equations, old = change_of(domains, text)
     change = find_change(equations, old, over, CONSTANTS)
-    forward = sp.Matrix(list(equations.values())).jacobian(old).det(method="berkowitz")
+    forward = sp.Matrix(list(equations.values())).jacobian(old).tolist()
     random, constants = Random(text), CONSTANTS.test_points(1)[0]
     for _ in range(2):
         before = over.sample(random, constants)
@@ -86,7 +87,8 @@ def test_a_change_is_a_bijection_of_the_regions_with_its_jacobian(domains, text)
         assert is_inside(change.over, after)
         for x, back in change.backward:
             assert number(back, after) == pytest.approx(float(before[x]))
-        assert number(change.jacobian, after) * abs(number(forward, before)) == pytest.approx(1)
+        stretch = np.linalg.det([[number(slope, before) for slope in row] for row in forward])
+        assert number(change.jacobian, after) * abs(stretch) == pytest.approx(1)
         # Onto: points near the ends of the new region come from the old one.
         after = dict(constants)
         for u, ends in change.over.items():

@@ -31,6 +31,7 @@ def test_no_generated_file_is_stale(told):
     assert {path.name for path in FOLDER.glob("*.tex")} <= set(made)
 
 
+@pytest.mark.targets
 def test_every_derivation_is_read_back_from_json(told):
     for name, story in told.items():
         document = story.document()
