@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from jeffsym.calculus import arrays, balls
 
@@ -106,6 +106,17 @@ class _Inexact(Jets):
     def _evaluate(self, expr: sp.Expr, values: Mapping[sp.Symbol, Number]) -> Number:
         raise NotImplementedError
 
+    def _difference(self, at: Callable[[Number], Number]) -> Number:
+        """The slope of `at` at zero."""
+        raise NotImplementedError
+
+    def _slope(self, expr: sp.Expr, slot: sp.Symbol, values: dict[sp.Symbol, Number]) -> Number:
+        """By differences where SymPy has no formula, as for zeta or the order of besselk."""
+        formula = _derivative(expr, slot)
+        if not formula.has(sp.Derivative, sp.meijerg):
+            return self._evaluate(formula, values)
+        return self._difference(lambda h: self._evaluate(expr, values | {slot: values[slot] + h}))
+
     def _other(self, expr: sp.Expr) -> Jet:
         """The chain rule, with SymPy's derivative of the outermost function."""
         plain = (expr.is_Function or expr.is_Pow) and all(isinstance(a, sp.Expr) for a in expr.args)
@@ -118,7 +129,7 @@ class _Inexact(Jets):
         jets = {slot: self(arg) for slot, arg in inner.items()}
         values = {slot: value for slot, (value, _) in jets.items()}
         parts = [
-            (self._evaluate(_derivative(expr, slot), values), gradient)
+            (self._slope(expr, slot, values), gradient)
             for slot, (_, gradient) in jets.items()
             if gradient
         ]
@@ -183,6 +194,11 @@ class BallJets(_Inexact):
             return max(map(self, expr.args), key=lambda jet: side * jet[0].mid())
         return super()._other(expr)
 
+    def _difference(self, at: Callable[[Number], Number]) -> Number:
+        steps = [arb(2) ** -(ctx.prec // 3 + k) for k in (0, 4)]
+        coarse, fine = ((at(h) - at(-h)) / (2 * h) for h in steps)
+        return fine + arb(0, abs(fine - coarse).upper())
+
     def _undefined(self) -> Jet:
         return arb.nan(), dict.fromkeys(self.columns.values(), arb.nan())
 
@@ -198,6 +214,9 @@ class FloatJets(_Inexact):
 
     def _other(self, expr: sp.Expr) -> Jet:
         return super()._other(expr.rewrite(sp.Piecewise) if expr.func in (sp.Min, sp.Max) else expr)
+
+    def _difference(self, at: Callable[[Number], Number]) -> Number:
+        return (at(1e-6) - at(-1e-6)) / 2e-6
 
     def stacked(self, exprs: Sequence[sp.Expr], shape: tuple[int, ...]) -> tuple[Any, Any]:
         """Values with one more axis, for the expressions, and slopes with another."""

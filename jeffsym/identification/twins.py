@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, islice, repeat
+from itertools import chain, combinations, islice, repeat
 from random import Random
 from typing import Any
 
@@ -12,7 +12,7 @@ import sympy as sp
 from flint import arb, arb_mat
 
 from jeffsym.calculus import balls
-from jeffsym.calculus.region import Point, Region
+from jeffsym.calculus.region import Domain, Point, Region
 from jeffsym.errors import UndecidedError
 from jeffsym.identification import sampling
 from jeffsym.identification.jets import BallJets, FloatJets
@@ -108,10 +108,7 @@ class _Fit:
     def _placed(self, free: Floats) -> Floats:
         values: dict[sp.Symbol, Floats] = dict(self.fixed)
         for i, (symbol, domain) in enumerate(self.region.items()):
-            low, high = (
-                FloatJets(values, ())(end)[0] if end.is_finite else None
-                for end in (domain.low, domain.high)
-            )
+            low, high = _ends(domain, values)
             if low is not None and high is not None:
                 values[symbol] = low + (high - low) / (1 + np.exp(-free[..., i]))
             elif low is not None or high is not None:
@@ -120,6 +117,26 @@ class _Fit:
             else:
                 values[symbol] = free[..., i]
         return np.stack([values[symbol] for symbol in self.region], axis=-1)
+
+    def _freed(self, values: dict[sp.Symbol, float]) -> list[float]:
+        """The inverse of `_placed`. It is not a number outside the region."""
+        free = []
+        for symbol, domain in self.region.items():
+            (low, high), value = _ends(domain, values), values[symbol]
+            above = 0 if low is None else np.log(value - low)
+            below = 0 if high is None else np.log(high - value)
+            bounded = low is not None and high is not None
+            free.append(above - below if bounded else value if low is high else above + below)
+        return free
+
+    def _starts(self) -> Floats:
+        """Random points, and the origin with labels that look like a mixture's exchanged."""
+        spreads = self.random.choice((1, 2), (_STARTS, 1))
+        exchanged = [
+            self._freed(self.fixed | {a: self.fixed[b] for a, b in swap.items()})
+            for swap in islice(_relabelings(self.region.symbols), _STARTS // 2)
+        ]
+        return np.vstack([*exchanged, self.random.normal(size=(_STARTS, self.size)) * spreads])
 
     def _misfit(self, free: Floats) -> tuple[Floats, Floats, Floats]:
         points, nudge = self._placed(free), 1e-6
@@ -134,10 +151,8 @@ class _Fit:
 
     def solutions(self) -> Iterator[Floats]:
         """Points away from the origin that seem to have its distribution."""
-        free = self.random.normal(size=(_STARTS, self.size)) * self.random.choice(
-            (1, 2), (_STARTS, 1)
-        )
-        damping, (cost, errors, slopes) = np.ones(_STARTS), self._misfit(free)
+        free = self._starts()
+        damping, (cost, errors, slopes) = np.ones(len(free)), self._misfit(free)
         active = np.isfinite(cost)
         for _ in range(_STEPS):
             checkpoint()
@@ -153,6 +168,24 @@ class _Fit:
             for held, new in zip((free, cost, errors, slopes), (trial, *found), strict=True):
                 held[rows[better]] = new[better]
             damping[rows] *= np.where(better, 0.25, 5)
+
+
+def _ends(domain: Domain, values: dict[sp.Symbol, Floats]) -> list[Floats]:
+    """None for an infinite one."""
+    return [FloatJets(values, ())(e)[0] if e.is_finite else None for e in (domain.low, domain.high)]
+
+
+def _relabelings(symbols: tuple[sp.Symbol, ...]) -> Iterator[dict[sp.Symbol, sp.Symbol]]:
+    """Exchanges of two last letters among the names, or of two first ones."""
+    for parts in (lambda name: (name[-1], name[:-1]), lambda name: (name[0], name[1:])):
+        labeled: dict[str, dict[str, sp.Symbol]] = {}
+        for symbol in symbols:
+            label, rest = parts(symbol.name)
+            labeled.setdefault(label, {})[rest] = symbol
+        for a, b in combinations(labeled.values(), 2):
+            pairs = {a[rest]: b[rest] for rest in a if rest in b}
+            if len(pairs) > 1:
+                yield pairs | {right: left for left, right in pairs.items()}
 
 
 def _damped_step(slopes: Floats, errors: Floats, damping: Floats) -> Floats:
