@@ -36,6 +36,7 @@ _PRIOR_TITLES = {
     "independence": "The independence Jeffreys prior",
 }
 _SINGULAR = step("singular", "The information is singular everywhere: there is no Jeffreys prior.")
+_PRIOR_RULES = ("jeffreys", "independence-jeffreys", "reference")
 _ON_DATA = ("posteriors", "bounds", "sensitivity")
 
 
@@ -250,6 +251,7 @@ class Story:
                 density = density.marginal(*as_list(entry["marginal"]))
             told = repeated if density.steps != self._updates[-1] else ()
             self._state(density, told or self._same_prior(density))
+            self._set_prior_apart()
             found: dict[str, Any] = {}
             facts = self._judge(density)
             self._record("posteriors", entry, density, facts | {"summaries": found})
@@ -261,12 +263,21 @@ class Story:
                 found[request] = summary.value
                 self._answer(summary.shown())
 
+    def _set_prior_apart(self) -> None:
+        """A posterior that opens a document has derived its prior, which gets its own section."""
+        rules = [each.rule for each in self._steps]
+        ends = [k for k, rule in enumerate(rules, 1) if rule in _PRIOR_RULES]
+        if ends and not self._sections:
+            self._sections.append(Section("The model and its prior", tuple(self._steps[: ends[0]])))
+            self._grounds += self._steps[: ends[0]]
+            del self._steps[: ends[0]]
+
     def _same_prior(self, density: Density) -> tuple[Step, ...]:
         """The steps that end in this posterior's prior, if the story has already derived it."""
         prior = density.measure.prior
         if prior is None or all(other.kernel != prior.kernel for other in self.densities):
             return ()
-        return tuple(each for each in density.steps if each.rule == "jeffreys")
+        return tuple(each for each in density.steps if each.rule in _PRIOR_RULES)
 
     def _answer(self, display: Equation) -> None:
         """Add a line to the display of summaries, so that those found so far are kept."""

@@ -23,6 +23,7 @@ class Abbreviations:
     def __init__(self, names: Names, fits: Callable[[Any], bool]) -> None:
         self._names, self._fits = names, fits
         self._known: dict[sp.Expr, sp.Expr] = {}
+        self._information: sp.MatrixBase | None = None
         self._explained: set[Gram] = set()
 
     def shortened(self, display: Equation) -> tuple[Equation, list[Equation]]:
@@ -67,8 +68,14 @@ class Abbreviations:
         return Label(self._names.fresh("ACDFGH"), row, *bound)
 
     def _by_entries(self, matrix: sp.MatrixBase, subject: Any, definitions: list[Equation]) -> Any:
-        letter = str(subject.args[0]) if isinstance(subject, Label) else ""
-        letter = letter if letter == "I" and subject is not matrix else self._names.fresh("mabc")
+        # Only the plain information lends its letter, and to one matrix.
+        is_information = isinstance(subject, Label) and tuple(map(str, subject.args[:2])) == (
+            "I",
+            "",
+        )
+        if is_information and self._information is None:
+            self._information = matrix
+        letter = "I" if matrix == self._information else self._names.fresh("mabc")
         named: dict[sp.Expr, sp.Expr] = {}
         for (row, column), entry in sorted(matrix.todok().items()):
             if not entry.is_Atom and entry not in named:

@@ -50,7 +50,7 @@ class Box:
 
     def nested(self) -> "Box":
         """The same formula inside brackets, where a break reads worse."""
-        pieces = tuple(piece._replace(cost=piece.cost + 8) for piece in self.pieces)
+        pieces = tuple(piece._replace(cost=piece.cost + 14) for piece in self.pieces)
         return Box(pieces, self.binding, self.height)
 
 

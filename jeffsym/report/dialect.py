@@ -24,6 +24,11 @@ def columns(text: str) -> int:
     return len(letters) + sum(unicodedata.east_asian_width(letter) == "W" for letter in letters)
 
 
+def product_cost(left: Box) -> float:
+    """A coefficient is not to be left alone at the end of a line."""
+    return 30 if left.code.replace(".", "").isdigit() else 6
+
+
 class Dialect:
     typeset = False
     """Fractions, matrices and brackets can take more than one line's height."""
@@ -68,7 +73,7 @@ class Dialect:
         else:
             closed = _SHORT.fullmatch(before) or (before[-1] == ")" and before[0] == "(")
             snug = bool(closed and (after[0] == "(" or _SHORT.fullmatch(after) or after[0] == "√"))
-        return self.gap("" if snug else " ", 6, self.sign("×").code + " ")
+        return self.gap("" if snug else " ", product_cost(left), self.sign("×").code + " ")
 
     def group(self, box: Box, left: str = "(", right: str = ")") -> Box:
         return run([self.sign(left), box.nested(), self.sign(right)])

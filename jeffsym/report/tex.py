@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from jeffsym.report.boxes import Binding, Box, Piece, run, solid
-from jeffsym.report.dialect import Dialect
+from jeffsym.report.dialect import Dialect, product_cost
 from jeffsym.report.escape import MATH, latex_text
 from jeffsym.report.names import Name
 
@@ -124,7 +124,7 @@ class TeX(Dialect):
             (r"\mathrm", r"\text", r"\sqrt")
         )
         called = before.endswith(")") and not re.match(r"(\\\w+l)?\(|\\(log|exp)", after)
-        return self.gap(r"\," if wordy or called else " ", 6, r"\times ")
+        return self.gap(r"\," if wordy or called else " ", product_cost(left), r"\times ")
 
     def group(self, box: Box, left: str = "(", right: str = ")") -> Box:
         opening, closing, width = _SIZES[min(box.height, 3)]

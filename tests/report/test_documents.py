@@ -156,3 +156,10 @@ def test_saving_keeps_a_files_permissions(tmp_path):
     mode = target.stat().st_mode
     Answer().save(target)
     assert (target.read_text(), target.stat().st_mode) == (Answer().markdown(), mode)
+
+
+def test_two_wide_matrices_do_not_share_the_names_of_their_entries():
+    wide = sp.ImmutableMatrix(2, 2, lambda j, k: sp.Add(*sp.symbols(f"x{j}{k}_:12")))
+    shown = [equation(Label("I", "1"), wide), equation(Label("I"), 2 * wide)]
+    text = str(Document("", (Section("", (step("both", "They are", show=shown),)),)))
+    assert (text.count("m₁₂ ="), text.count("I₁₂ =")) == (1, 1)
