@@ -191,11 +191,23 @@ def _as_formulas(question: Question, cells: tuple[sp.Symbol, ...]) -> Bounds:
         with timed(_EXACT_SHARE_OF_TIME):
             found = Projection(Problem(question)).formulas()
     except (StuckError, OutOfTimeError):
-        before = enclosure(replace(question, cells=(), shares=()), refined=False)
-        if before is None:
-            raise _contradictory(question) from None
-        return Bounds(question, cells, *before.outer, sharp=False, method="no data")
+        ends = _before_data(replace(question, cells=(), shares=(), implied=()))
+        return Bounds(question, cells, *ends, sharp=False, method="no data")
     return Bounds(question, cells, found.lower, found.upper, nonzero=found.nonzero)
+
+
+def _before_data(question: Question) -> tuple[sp.Expr, sp.Expr]:
+    """The target's range over the parameters and the constants."""
+    whole = replace(question, params=question.constants + question.params, constants=Region())
+    try:
+        with timed(_EXACT_SHARE_OF_TIME / 4):
+            ends = exact_ends(whole.closed())
+    except (StuckError, OutOfTimeError):
+        found = enclosure(whole, refined=False)
+        ends = found.outer if found else None
+    if ends is None:
+        raise _contradictory(question)
+    return ends
 
 
 def _as_numbers(question: Question, cells: tuple[sp.Symbol, ...]) -> Bounds:

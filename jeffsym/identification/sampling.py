@@ -10,12 +10,12 @@ import sympy as sp
 
 from jeffsym.calculus import balls
 from jeffsym.calculus.region import Domain, Point, Region
+from jeffsym.calculus.roots.finder import KINKS
 from jeffsym.timing import checkpoint
 
 GRID_BITS = 60
 """Each real coordinate is drawn from at least 2**GRID_BITS values."""
 
-_BRANCHING = (sp.Piecewise, sp.Abs, sp.Min, sp.Max, sp.sign, sp.Heaviside)
 _SCAN = [sp.Rational(k, 24) for k in range(1, 24)]
 _SCAN = sorted([*_SCAN, *(s for k in (2, 3, 5, 8) for s in (sp.S(10) ** -k, 1 - sp.S(10) ** -k))])
 
@@ -36,7 +36,7 @@ def switches(nodes: Iterable[sp.Basic], equalities: bool = True) -> list[sp.Expr
     """The functions whose signs choose between the branches of these nodes."""
     found: set[sp.Expr] = set()
     for node in nodes:
-        if not isinstance(node, _BRANCHING):
+        if not isinstance(node, KINKS):
             continue
         if isinstance(node, sp.Piecewise):
             relations = {

@@ -54,13 +54,7 @@ def _round_point(region: Region, random: Random) -> dict[sp.Symbol, sp.Expr]:
         domain = sampling.ends_at(declared, point)
         unused = unused or random.sample(range(steps // 10, steps // 2), steps * 2 // 5)
         share = sp.Rational(random.choice((step := unused.pop(), steps - step)), steps)
-        if domain.discrete:
-            point[symbol] = domain.sample(random)
-        elif domain.bounded:
-            point[symbol] = sampling.along(domain.low, domain.high, share)
-        else:
-            low = domain.low if domain.low != -sp.oo else min(domain.high - 4, -2)
-            point[symbol] = low + 4 * share
+        point[symbol] = domain.along(share)
     return point
 
 
@@ -177,11 +171,11 @@ def _ends(domain: Domain, values: dict[sp.Symbol, Floats]) -> list[Floats]:
 
 def _relabelings(symbols: tuple[sp.Symbol, ...]) -> Iterator[dict[sp.Symbol, sp.Symbol]]:
     """Exchanges of two last letters among the names, or of two first ones."""
-    for parts in (lambda name: (name[-1], name[:-1]), lambda name: (name[0], name[1:])):
+    for place in (-1, 0):
         labeled: dict[str, dict[str, sp.Symbol]] = {}
         for symbol in symbols:
-            label, rest = parts(symbol.name)
-            labeled.setdefault(label, {})[rest] = symbol
+            rest = symbol.name[:-1] if place else symbol.name[1:]
+            labeled.setdefault(symbol.name[place], {})[rest] = symbol
         for a, b in combinations(labeled.values(), 2):
             pairs = {a[rest]: b[rest] for rest in a if rest in b}
             if len(pairs) > 1:

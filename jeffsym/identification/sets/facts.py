@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from jeffsym.calculus.linear import to_fmpq
+from jeffsym.calculus.linear import to_rational
 from jeffsym.calculus.region import Domain
 from jeffsym.calculus.signs import is_nonnegative
 from jeffsym.identification.sets.elimination import Search
@@ -121,13 +121,26 @@ class Facts:
         random, region = Random(0), self.problem.constants + self.problem.unknowns
         draws = []
         for count in range(_DRAWS):
-            point: dict[sp.Symbol, Any] = {}
+            point = dict.fromkeys(self.ring.symbols, fmpq(0))
             for symbol, domain in region.items():
-                domain = domain.subs(point)
-                value = (Domain() if domain.free_symbols else domain).sample(random, count % 3 > 0)
-                point[symbol] = sp.Rational(float(value))
-            draws.append([to_fmpq(point.get(symbol, 0)) for symbol in self.ring.symbols])
+                value = self._domain_at(domain, [*point.values()]).sample(random, count % 3 > 0)
+                point[symbol] = fmpq(*float(value).as_integer_ratio())
+            draws.append([*point.values()])
         return draws
+
+    def _domain_at(self, domain: Domain, point: list[fmpq]) -> Domain:
+        """Where its ends are not rational functions, any value may be tried."""
+
+        def value(end: sp.Expr) -> sp.Expr:
+            if not end.free_symbols:
+                return end
+            top, bottom = self.ring.ratio(end)
+            return to_rational(top(*point) / bottom(*point))
+
+        try:
+            return replace(domain, low=value(domain.low), high=value(domain.high))
+        except (StuckError, ZeroDivisionError):
+            return Domain()
 
 
 def exact_sign(number: sp.Expr) -> Signs:

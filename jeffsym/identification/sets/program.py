@@ -11,6 +11,7 @@ from flint import arb, arb_mat, fmpq
 
 from jeffsym.calculus.balls import enclose, holds, precision
 from jeffsym.calculus.linear import to_fmpq
+from jeffsym.calculus.roots.finder import KINKS
 from jeffsym.identification.jets import BallJets, FloatJets
 from jeffsym.identification.sets.problem import RELATIONS, Question, within
 from jeffsym.identification.sets.ring import echelon
@@ -19,14 +20,13 @@ from jeffsym.timing import checkpoint
 
 Floats = Any
 
-_ROUGH = (sp.Abs, sp.Min, sp.Max, sp.Piecewise, sp.sign, sp.floor, sp.ceiling, sp.Heaviside)
 _INSIDE_ENDS, _INSIDE_CONSTRAINTS = 1e-13, 1e-10
 """How far inside a local search stays, so that its answer can be proved feasible."""
 _ACTIVE = 1e-7
 
 
 def is_smooth(expr: sp.Basic) -> bool:
-    return not expr.has(*_ROUGH, sp.Integral, sp.Sum)
+    return not expr.has(*KINKS, sp.floor, sp.ceiling, sp.Integral, sp.Sum)
 
 
 @dataclass(frozen=True)
