@@ -10,6 +10,10 @@ from jeffsym.notation.expressions import parse_condition, parse_expression
 R, P, U, T = "real", "positive", "(0, 1)", "(1, oo)"
 
 FINITE = [
+    ("x/(1 + x^6 sin(x)^2)", P),
+    ("exp(-x^4 cos(x)^2)", P),
+    ("1/(1 + x^2 Abs(sin(x)))", R),
+    ("(sqrt(x + 1) - sqrt(x))^3", P),
     ("x^(-10001/10000)", T),
     ("exp(-x/10^40)/sqrt(x)", P),
     ("exp(-sqrt(log(x)))/x", T),
@@ -97,6 +101,9 @@ FINITE = [
 ]
 
 INFINITE = [
+    ("1/(1 + x^2 sin(x)^2)", P),
+    ("exp(-x^2 sin(x)^2)", P),
+    ("1/((1 + x Abs(sin(x))) log(2 + x)^2)", P),
     ("x^(-9999/10000)", T),
     ("exp(-x) (1 + 1/(10^30 x))", P),
     ("exp(-x) + 10^(-50)/(1 + x)", P),

@@ -13,7 +13,7 @@ from jeffsym.calculus.asymptotics.series import Ring, Series, TooShort
 from jeffsym.calculus.cases import ANY, POSITIVE, Case, Hidden, Split, Unknown
 from jeffsym.calculus.convergence import converges
 from jeffsym.calculus.convergence.factors import factors, product
-from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.region import Domain, Point, Region
 from jeffsym.steps import Step, step
 
 WAVES = (sp.sin, sp.cos, sp.tan, sp.cot, sp.sec, sp.csc)
@@ -43,6 +43,12 @@ class Finding:
     """The exponent of |x| at infinity, or else of the distance to the point."""
     argument: tuple[Step, ...] = ()
     """For a comparison, its steps."""
+
+    def in_names(self, names: Point) -> "Finding":
+        """With hidden symbols under the names that the reader knows."""
+        sizes = (self.order, self.log_order, self.power)
+        order, log_order, power = (size and size.xreplace(names) for size in sizes)
+        return replace(self, order=order, log_order=log_order, power=power)
 
 
 def examine(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) -> Finding:
@@ -127,6 +133,7 @@ class Periodic:
     @classmethod
     def of(cls, kernel: sp.Expr, x: sp.Symbol) -> "Periodic | None":
         theta, angles, multiples, phased = sp.Dummy("theta", positive=True), set(), [], {}
+        unshifted = {}
         for wave in kernel.atoms(*WAVES):
             if wave.has(x):
                 shift, moving = wave.args[0].as_independent(x, as_Add=True)
@@ -134,8 +141,11 @@ class Periodic:
                 angles.add(angle)
                 multiples.append(multiple.q)
                 phased[wave] = wave.func(multiple * theta + shift)
+                unshifted[wave] = wave.func(multiple * theta)
         if len(angles) != 1 or any(angle.has(*WAVES) for angle in angles):
             return None
+        # A phase that all the waves share changes neither the mean nor the mass over a period.
+        phased = unshifted if len({wave.args[0] for wave in phased}) == 1 else phased
         pairs = [(base.xreplace(phased), power.xreplace(phased)) for base, power in factors(kernel)]
         waves = [pair for pair in pairs if sp.Tuple(*pair).has(theta)]
         if sp.Tuple(*waves).has(x):
@@ -162,7 +172,7 @@ def _by_period(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) 
         or not Local(approach, case).limit(periodic.angle).is_infinite
     ):
         return None
-    wave = periodic.wave.xreplace({periodic.theta: periodic.angle})
+    wave = product([pair for pair in factors(kernel) if _waves_in(sp.Tuple(*pair), approach.x)])
     rest = examine(periodic.rest, approach, domain, case)
     if rest.test in (Test.VANISHES, Test.NO_VALUE):
         return rest
@@ -180,6 +190,10 @@ def _by_period(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) 
     return _through(rest, step("periodic-factor", text, wave, periodic.angle, periodic.rest))
 
 
+def _waves_in(expr: sp.Basic, x: sp.Symbol) -> bool:
+    return any(wave.has(x) for wave in expr.atoms(*WAVES))
+
+
 def _through(finding: Finding, reason: Step) -> Finding:
     return replace(finding, argument=(reason, *finding.argument))
 
@@ -193,7 +207,7 @@ def at_least(finding: Finding, floor: sp.Expr) -> Finding:
 def _by_spikes(kernel: sp.Expr, approach: Approach, domain: Domain, case: Case) -> Finding | None:
     """A factor that peaks at each zero of a wave counts as its mean over one period."""
     x, pairs = approach.x, factors(kernel)
-    waving = [pair for pair in pairs if sp.Tuple(*pair).has(*WAVES)]
+    waving = [pair for pair in pairs if _waves_in(sp.Tuple(*pair), x)]
     if len(waving) != 1 or len(waves := waving[0][0].atoms(*WAVES)) != 1 or domain.discrete:
         return None
     ((base, power),), (wave,), local = waving, waves, Local(approach, case)

@@ -13,11 +13,11 @@ import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Local
 from jeffsym.calculus.cases import Hidden, Split, Unknown, range_of
+from jeffsym.calculus.convergence.box import WIDTH
 from jeffsym.calculus.inequalities import multiplied_out
 from jeffsym.calculus.region import UNIT, Domain, Region
 from jeffsym.timing import checkpoint
 
-WIDTH = sp.Rational(1, 10**6)
 _CENTERS = tuple(sp.Rational(tenths, 10) for tenths in (7, -7, 19, 3, -3, -19))
 _MOST_SUBSTITUTIONS = 14
 _DEPTHS = (2, 4)
@@ -145,7 +145,7 @@ def _fixing(node: sp.Expr, y: sp.Symbol, z: sp.Symbol) -> list[sp.Expr]:
         if power.is_Pow and power.base == y:
             return _fixing(power * sp.log(base), y, z)
         node = power * sp.log(base) + sp.log(sp.Abs(coefficient))
-    elif node.is_Pow and base == y:
+    elif node.is_Pow and not power.has(y) and base.is_polynomial(y) and not power.is_Integer:
         node = power * sp.log(y)
     if rate := multiplied_out(node).coeff(sp.log(y)):
         return [] if rate.has(y) else [sp.exp(z / rate), sp.exp(z / (rate + 1))]

@@ -10,7 +10,7 @@ from jeffsym.calculus.convergence import Convergence, Verdict, converges
 from jeffsym.calculus.convergence.named import named_totals
 from jeffsym.calculus.rows import Gram, is_row_sum
 from jeffsym.densities.measure import Measure
-from jeffsym.densities.propriety.outcomes import by_finite_outcomes
+from jeffsym.densities.propriety.compact import by_finite_outcomes, by_mixing
 from jeffsym.densities.propriety.scores import by_fatou, squared_score, uncensored_determinant
 from jeffsym.errors import OutOfTimeError
 from jeffsym.information.likelihood import Likelihood
@@ -60,10 +60,13 @@ def _of_prior(measure: Measure) -> Iterator[Route]:
         return
     kernel = measure.kernel
     if volume := by_finite_outcomes(model):
-        if not kernel.has(Gram, sp.Sum) and sp.count_ops(kernel) <= _SHORT_KERNEL:
+        simple = len(measure.params) == 1 or not kernel.has(sp.Function)
+        if simple and not kernel.has(Gram, sp.Sum) and sp.count_ops(kernel) <= _SHORT_KERNEL:
             yield lambda: found if (found := directly()).verdict is Verdict.PROPER else None
         yield lambda: volume
         return
+    if _is_named(kernel):
+        yield partial(by_mixing, model)
     fatou = partial(by_fatou, model)
     # A parameter that stands outside all the integrals usually settles the matter by itself.
     hidden = all(named_totals(kernel, symbol) for symbol in measure.params)

@@ -12,11 +12,12 @@ from itertools import combinations, islice
 import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Approach, Local
-from jeffsym.calculus.cases import Case, Hidden, Unknown, explore, whole
+from jeffsym.calculus.cases import Case, Unknown, explore, whole
 from jeffsym.calculus.convergence import Convergence
+from jeffsym.calculus.convergence.box import Box
 from jeffsym.calculus.convergence.line_point import Finding, at_least, examine
 from jeffsym.calculus.convergence.line_wording import argument, at, diverges_at
-from jeffsym.calculus.convergence.named_floor import WIDTH, Window, order_within, windows
+from jeffsym.calculus.convergence.named_floor import Window, order_within, windows
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.information.fisher import fisher
 from jeffsym.information.likelihood import Likelihood
@@ -26,7 +27,6 @@ from jeffsym.timing import attempt
 
 _MOST_PARAMETERS = 3
 _MOST_MIXED = 6
-_OFF_CENTER = sp.Rational(43, 100)
 
 
 def _log_density(model: Likelihood) -> sp.Expr | None:
@@ -67,9 +67,9 @@ def by_fatou(model: Likelihood) -> Convergence | None:
         return None
     if (density := _log_density(model)) is None:
         return None
-    for x, domain in params.items():
-        others = params.without([x])
-        if any(other.free_symbols for other in others.values()):
+    # Mass most often escapes where a parameter is unbounded.
+    for x, domain in sorted(params.items(), key=lambda pair: pair[1].bounded):
+        if not Box.fits(params.without([x])):
             continue
         for end, side in ((domain.high, -1), (domain.low, 1)):
             path = _Path(density, model.data, params, Approach(x, end, side))
@@ -92,16 +92,15 @@ class _Path:
 
     def __init__(self, density: sp.Expr, data: Region, params: Region, approach: Approach) -> None:
         self.approach, self.params = approach, params
-        self.centers = {s: d.along(_OFF_CENTER) for s, d in params.without([approach.x]).items()}
-        self.held = {s: Hidden(s.name, **s.assumptions0) for s in self.centers}
+        self.box = Box(params.without([approach.x]))
+        self.held = self.box.held
         self.density = density.xreplace(self.held)
         self.scores = [density.diff(symbol).xreplace(self.held) for symbol in params]
         ((self.y, self.domain),) = data.subs(self.held).items()
 
     def divergence(self, case: Case) -> list[Step]:
         """The argument that the mass along this path is infinite. Raises `Unknown` without one."""
-        box = {self.held[s]: Domain(c, c + WIDTH) for s, c in self.centers.items()}
-        case, x = case.within(Region(box)), self.approach.x
+        case, x = case.within(self.box.region), self.approach.x
         approach = replace(self.approach, point=self.approach.point.xreplace(self.held))
         for chosen in self._choices(Local(approach, case)):
             rows = [[s.xreplace({self.y: window.value}) for s in self.scores] for window in chosen]
@@ -117,34 +116,36 @@ class _Path:
 
     def _choices(self, local: Local) -> Iterator[tuple[Window, ...]]:
         """One window of the sample space for each parameter: first alike, then of mixed kinds."""
-        count, firsts = len(self.params), list[Window]()
+        count, firsts, seen = len(self.params), list[Window](), set()
         for kind in windows(sp.exp(self.density, evaluate=False), self.y, self.domain, local):
             alike = tuple(islice(kind, count))
-            if alike and not alike[0].order.has(sp.exp):
+            if not alike or alike[0].order.has(sp.exp):
+                continue
+            # Substitutions that put the observation at one order of magnitude say the same.
+            if (
+                key := (alike[0].order, order_within(alike[0].value, local, alike[0].region))
+            ) not in seen:
+                seen.add(key)
                 firsts += alike[: count - 1]
                 yield from [alike] if len(alike) == count else []
         mixed = (c for c in combinations(firsts, count) if len({w.shown for w in c}) > 1)
         yield from islice(mixed, _MOST_MIXED)
 
     def _told(self, chosen: tuple[Window, ...], floor: sp.Expr, found: Finding) -> list[Step]:
-        names = {hidden: symbol for symbol, hidden in self.held.items()}
+        names = self.box.names
         identity = (
             "Up to a constant, det I is the mean squared determinant of the scores of {0} "
             "independent observations. Any part of the sample space bounds it from below."
         )
         steps = [step("score-determinant", identity, sp.S(len(chosen)))]
-        if self.centers:
-            near = tuple(equation(s, center, relation="≈") for s, center in self.centers.items())
-            text = "Keep to a small box where {0}: by Tonelli's theorem that is enough."
-            steps.append(step("subregion", text, near))
+        steps += self.box.steps()
         put = tuple(dict.fromkeys(equation(self.y, w.shown.xreplace(names)) for w in chosen))
         text = (
             "take observations {2}, with a range of values for the new variable. By Fatou's "
             "lemma their share makes det I at least of the order of {3}."
         )
         floor = floor.xreplace(names)
-        order, power = (part and part.xreplace(names) for part in (found.order, found.power))
-        ending = argument(self.approach, at_least(replace(found, order=order, power=power), floor))
+        ending = argument(self.approach, at_least(found.in_names(names), floor))
         return [*steps, at(self.approach, "fatou", text, put, floor**2), *ending]
 
 

@@ -10,7 +10,7 @@ import sympy as sp
 
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle, shown
 from jeffsym.calculus.convergence.several.product import Terms, spread, summed
-from jeffsym.calculus.convergence.several.refutation import by_slice
+from jeffsym.calculus.convergence.several.refutation import by_thin_slice
 from jeffsym.calculus.region import POSITIVE, UNIT, Domain, Region
 from jeffsym.steps import equation
 
@@ -69,4 +69,4 @@ def _on_the_ridge(
     told = shown(
         ridge, "subregion", "Keep to the ridge {0}, with {1}. The kernel there is", put, ridge.over
     )
-    yield by_slice(ridge, first).after(told)
+    yield by_thin_slice(ridge, first).after(told)

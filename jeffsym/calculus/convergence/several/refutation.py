@@ -1,16 +1,24 @@
 """Arguments that can only show the mass to be infinite."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 
+from jeffsym.calculus.asymptotics.local import Approach
+from jeffsym.calculus.cases import Unknown
 from jeffsym.calculus.convergence import converges
+from jeffsym.calculus.convergence.box import Box
+from jeffsym.calculus.convergence.line_point import Test, examine
+from jeffsym.calculus.convergence.line_wording import argument
 from jeffsym.calculus.convergence.outcome import diverges
 from jeffsym.calculus.convergence.several.forms import degree
 from jeffsym.calculus.convergence.several.positivity import near
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle
 from jeffsym.calculus.convergence.several.product import varies
-from jeffsym.calculus.region import Domain
+from jeffsym.calculus.convergence.several.substitution import settled_after
+from jeffsym.calculus.region import POSITIVE, Domain
 from jeffsym.errors import OutOfTimeError
 from jeffsym.steps import step
 from jeffsym.timing import checkpoint, timed
@@ -49,6 +57,44 @@ def by_slice(problem: Problem, x: sp.Symbol) -> Outcome:
         named = found.steps and found.steps[-1].rule == "diverges" and found.steps[-1].values
         steps.append(found.steps[-1] if named else diverges("in {0}, when {1}", x, values[2]))
     return Outcome(sp.false, sp.Not(where), tuple(steps))
+
+
+def by_thin_slices(problem: Problem, _: Settle) -> Iterator[Outcome]:
+    """Slices from a small box, where every sign is a number's: along each axis, then along rays."""
+    if problem.kernel.has(sp.Integral):
+        return
+    yield from (by_thin_slice(problem, x) for x in problem.leaves)
+    x, *others = [x for x in problem.leaves if problem.over[x] == POSITIVE] or [None]
+    if others:
+        rays, pairs = problem, []
+        for y in others:
+            u = rays.fresh(POSITIVE)
+            rays = rays.substituted(y, u * x, u, POSITIVE)
+            pairs.append((u, y / x))
+        found = settled_after(rays, lambda own: by_thin_slice(own, x), "follow rays from 0", *pairs)
+        yield Outcome() if found.is_open else found
+
+
+def by_thin_slice(problem: Problem, x: sp.Symbol) -> Outcome:
+    others = problem.over.without([x])
+    if not Box.fits(others) or problem.over[x].discrete:
+        return Outcome()
+    box, domain = Box(others), problem.over[x]
+    kernel, case = problem.kernel.xreplace(box.held), problem.case.within(box.region)
+    for approach in (Approach(x, domain.high, -1), Approach(x, domain.low, 1)):
+        held = replace(approach, point=approach.point.xreplace(box.held))
+        try:
+            with timed(SLICE_SHARE), suppress(Unknown):
+                found = examine(kernel, held, domain.subs(box.held), case)
+                if not found.finite and found.test is not Test.NO_VALUE:
+                    told = argument(approach, found.in_names(box.names))
+                    place = diverges(
+                        "as {0} → {1} with {2} fixed", x, approach.point, others.symbols
+                    )
+                    return Outcome.exactly(sp.false, *box.steps(), *told, place)
+        except OutOfTimeError:
+            checkpoint()
+    return Outcome()
 
 
 def _where(infinite: sp.Basic, problem: Problem) -> sp.Basic | None:

@@ -59,6 +59,7 @@ MOVES: tuple[Move, ...] = (
     comparison.by_integral_test,
     splitting.by_cutting,
     corners.by_blowing_up,
+    refutation.by_thin_slices,
     splitting.by_writing_out,
 )
 

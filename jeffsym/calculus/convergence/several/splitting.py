@@ -18,6 +18,7 @@ from jeffsym.calculus.convergence.several.product import Terms, spread, varies
 from jeffsym.calculus.convergence.several.substitution import on_orthant
 from jeffsym.calculus.region import REAL, Domain, Region
 from jeffsym.calculus.rows import Gram, is_row_sum, written_out
+from jeffsym.calculus.tidy import is_zero
 from jeffsym.steps import step
 
 MOST_TERMS = 40
@@ -142,17 +143,23 @@ def by_corners_of_the_region(problem: Problem, settle: Settle) -> Iterator[Outco
             yield settle(problem.with_kernel(problem.kernel, over))
             return
         for gap in filter(None, map(_gap, sp.preorder_traversal(sp.Tuple(*ends)))):
-            x, *others = gap.free_symbols & problem.variables or [None]
-            line = None if others or x is None else coefficients(gap, x, 1)
-            if line and len(line) == 2 and line[1].is_number and not problem.over[x].discrete:
-                place, whole = -line[0] / line[1], problem.over[x]
-                gaps = (place - whole.low, whole.high - place)
-                if all(gap.has(sp.oo) or problem.signs(gap) == {1} for gap in gaps):
-                    sides = (Domain(whole.low, place), Domain(place, whole.high))
-                    yield _on_both_sides(
-                        problem, [problem.over + {x: d} for d in sides], x, place, settle
-                    )
-                    return
+            if found := _across_a_line(problem, gap, settle):
+                yield found
+                return
+
+
+def _across_a_line(problem: Problem, gap: sp.Expr, settle: Settle) -> Outcome | None:
+    """Cut where `gap` vanishes, if it is linear in one variable and that place is in its range."""
+    x, *others = gap.free_symbols & problem.variables or [None]
+    line = None if others or x is None or problem.over[x].discrete else coefficients(gap, x, 1)
+    if not (line and len(line) == 2 and line[1].is_number and line[1] != 0):
+        return None
+    place, whole = -line[0] / line[1], problem.over[x]
+    margins = [m for m in (place - whole.low, whole.high - place) if not m.has(sp.oo)]
+    if any(problem.signs(margin) != POSITIVE for margin in margins):
+        return None
+    sides = (problem.over + {x: d} for d in (Domain(whole.low, place), Domain(place, whole.high)))
+    return _on_both_sides(problem, sides, x, place, settle)
 
 
 def _on_both_sides(
@@ -172,7 +179,7 @@ def _resolved(expr: sp.Expr, problem: Problem) -> sp.Expr:
         gap = _gap(kink)
         if gap is None or not gap.free_symbols <= set(problem.region):
             return kink
-        sign = problem.weak_sign(gap)
+        sign = problem.weak_sign(gap) or _beside_its_zero(gap, problem)
         if not sign or (
             0 in problem.signs(gap) and (gap.has(*NOT_SMOOTH) or not problem.varies(gap))
         ):
@@ -184,6 +191,17 @@ def _resolved(expr: sp.Expr, problem: Problem) -> sp.Expr:
         return sp.S(int(sign > 0)) if isinstance(kink, sp.Heaviside) else sp.S(sign > 0)
 
     return expr.replace(lambda e: _gap(e) is not None, branch)
+
+
+def _beside_its_zero(gap: sp.Expr, problem: Problem) -> int:
+    """The sign of a·x^k + b, where it vanishes at an end of the positive range of x. Else 0."""
+    for x, domain in problem.over.items():
+        form = as_binomial(gap, x) if x.is_positive and domain.free_symbols else None
+        if form and form[1].is_positive and problem.signs(form[0]) in (POSITIVE, NEGATIVE):
+            for end, side in ((domain.low, 1), (domain.high, -1)):
+                if end != sp.oo and is_zero(gap.xreplace({x: end}), problem.region):
+                    return side * problem.weak_sign(form[0])
+    return 0
 
 
 def _gap(kink: sp.Basic) -> sp.Expr | None:
@@ -199,6 +217,10 @@ def by_cutting(problem: Problem, settle: Settle) -> Iterator[Outcome]:
     """Cut the region along a kink or a zero, so that it becomes part of the boundary."""
     if any(domain.discrete for domain in problem.over.values()):
         return
+    for seam in _seams(problem):
+        if found := _across_a_line(problem, seam, settle):
+            yield found
+            return
     problem, changes = on_orthant(problem)
     for seam in _seams(problem):
         if cut := _cut(problem, seam):

@@ -221,10 +221,14 @@ class Along:
             return (-inf if key.kind in ("when", "surge") else nan), 0
         match key.kind:
             case "max":
-                return max(values)
+                return max(values) if side >= 0 else _surely_reached(key.parts, values)
             case "slack":
                 return 0, int(values[0][0] != 0 and side >= 0)
             case "cliff":
+                # Beside this ray, a wall that is weaker by a power of |t| lets a gain run far.
+                power, degree = self.number(key.parts[1], -1)
+                if key.parts[0] != ZERO and power == 0 and degree < 0:
+                    return nan, 0
                 return (inf if values[0] > (0, 0) else 0), 0
             case "when":
                 return values[1] if values[0] > (0, 0) else (-inf, 0)
@@ -241,6 +245,18 @@ def _sign(weight: Number) -> float:
     if isinstance(weight, sp.Expr):
         return 1.0 if weight.is_positive else -1.0 if weight.is_negative else nan
     return 1.0 if weight > 0 else -1.0
+
+
+def _surely_reached(parts: tuple[Order, ...], values: list[Value]) -> Value:
+    """A lower bound for a maximum. Of the parts that tie on a ray, any may lead beside it."""
+    power, degrees = max(values)[0], dict[Order, Number]()
+    for part, (p, q) in zip(parts, values, strict=True):
+        if p == power:
+            rate = Order(
+                t for t in part.terms.items() if isinstance(t[0], int) or t[0].kind != "slack"
+            )
+            degrees[rate] = max(q, degrees.get(rate, q))
+    return power, min(degrees.values())
 
 
 def _heaviest_basis(values: list[Value], vectors: tuple[tuple[Number, ...], ...]) -> Value:
