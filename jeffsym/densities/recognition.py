@@ -19,7 +19,9 @@ from jeffsym.calculus.tidy import is_zero, tidy
 from jeffsym.densities.measure import Measure
 from jeffsym.errors import ModelError
 from jeffsym.families import FAMILIES
+from jeffsym.report.result import Result
 from jeffsym.report.text import plain
+from jeffsym.steps import Step, step
 
 # The first that fits is the name given, so special cases come before what generalizes them.
 _BY_FINITE_ENDS = {
@@ -35,7 +37,7 @@ _LARGEST = 200
 
 
 @dataclass(frozen=True, repr=False)
-class Distribution:
+class Distribution(Result):
     """A named family with its arguments, in the order of the family's first form."""
 
     name: str
@@ -47,7 +49,14 @@ class Distribution:
         names = tuple(FAMILIES[self.name].arguments)
         return names if "shape" in names else ()
 
-    def __repr__(self) -> str:
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.headline()
+
+    def headline(self) -> tuple[Step, ...]:
+        return (step("family", "{0}", self),)
+
+    def __str__(self) -> str:
         texts = [plain(argument) for argument in self.arguments]
         named = [f"{name}={text}" for name, text in zip(self.keywords, texts, strict=False)]
         return f"{self.name}({', '.join(named or texts)})"

@@ -9,11 +9,14 @@ import sympy as sp
 from jeffsym.calculus import balls
 from jeffsym.calculus.region import Point, Region
 from jeffsym.calculus.tidy import is_zero
+from jeffsym.errors import UndecidedError
 from jeffsym.inference.separation import Exponential, Separator, Term
 from jeffsym.inference.totals import decimal
 from jeffsym.notation.growth import digits
+from jeffsym.report.text import plain
 
 _LONGEST_CONSTANT = 300
+_RESOLUTION = sp.Rational(1, 10**13)
 
 
 class Summing(Protocol):
@@ -110,6 +113,19 @@ def _finished(product: Exponential) -> Reduced:
     return Reduced(sp.Mul(*(base**power for base, power in powers)), kernel)
 
 
+def _require_resolved(
+    pivot: sp.Expr, statistic: sp.Expr, total: Callable[[sp.Expr], sp.Expr]
+) -> None:
+    """Propriety turns on whether a residual sum of squares is zero, so rounding must not say."""
+    spread = total(statistic**2) - total(statistic) ** 2 / total(sp.S.One)
+    if spread.is_Rational and pivot.is_Rational and pivot < _RESOLUTION * spread:
+        raise UndecidedError(
+            f"In these rows, {plain(statistic)} is a linear function of the other columns to "
+            "within rounding, and whether it is one exactly decides the posterior. Drop a "
+            "redundant column, or give the values as short decimals."
+        )
+
+
 def completed_squares(
     weight: sp.Expr,
     form: list[Term],
@@ -133,8 +149,9 @@ def completed_squares(
     squares = []
     for j in range(size):
         pivot = moments[j, j]
-        lost = rounded() and weight == 1 and pivot.is_negative
-        if lost or pivot == 0 or (not pivot.is_Rational and is_zero(pivot, Region())):
+        if rounded() and weight == 1 and pivot != 0:
+            _require_resolved(pivot, form[j].statistic, total)
+        if pivot == 0 or (not pivot.is_Rational and is_zero(pivot, Region())):
             crossed = (moments[j, k] * form[k].coefficient for k in range(j + 1, size))
             squares += [] if weight == 1 else [2 * form[j].coefficient * sp.Add(*crossed)]
             continue

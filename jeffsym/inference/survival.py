@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from jeffsym.calculus import arrays
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.rows import Column
-from jeffsym.errors import DataError
+from jeffsym.errors import DataError, UndecidedError
 from jeffsym.information.likelihood import Censoring, Likelihood
 from jeffsym.notation.columns import OTHER_STATUS, STATUS, Table
 from jeffsym.notation.names import listed
 from jeffsym.notation.validation import known_part, require_inside
+from jeffsym.report.text import plain
 from jeffsym.steps import Step, equation, step
 
 NONNEGATIVE = Domain(sp.S.Zero, sp.oo, closed=(True, False))
@@ -162,7 +163,10 @@ def _kinds(model: Likelihood, table: Table, hidden: Mask | None) -> list[Mask]:
     values = {s: table.columns[s.name].floats for s in model.constants if s.name in table.columns}
 
     def at_rows(limit: sp.Expr) -> NDArray[np.float64]:
-        return arrays.evaluate(known_part(limit, table, sp.oo), values)
+        known = known_part(limit, table, sp.oo)
+        if known == sp.oo:
+            raise UndecidedError(f"Cannot tell which rows are censored at {plain(limit)}.")
+        return arrays.evaluate(known, values)
 
     left, masks = np.ones(table.length, bool) if hidden is None else hidden, []
     for part in model.censored:
@@ -221,8 +225,8 @@ def _at_own_times(
     # The limit may be held inside the support, as in Max(c, scale).
     cores = (a for bound in _bounds(part) for a in sp.preorder_traversal(bound) if a.has(limit))
     holders = (sp.Min, sp.Max, sp.Piecewise, sp.Tuple)
-    plain = all(isinstance(core, holders) or (core - limit).is_Integer for core in cores)
-    if hidden is None or others or part.side == "interval" or not plain:
+    is_simple = all(isinstance(core, holders) or (core - limit).is_Integer for core in cores)
+    if hidden is None or others or part.side == "interval" or not is_simple:
         status = "" if others else " or a status column (1 for an event, 0 for a censored time),"
         raise DataError(
             f"In {table.source}, the censoring limit {limit} has no value. Add a column {limit},"

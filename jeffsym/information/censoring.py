@@ -1,6 +1,6 @@
 """Censored and truncated outcomes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -196,21 +196,14 @@ def _within(model: Likelihood, part: _Range) -> Domain:
 
     def clamped(limit: sp.Expr) -> sp.Expr:
         if support.low != -sp.oo and not is_nonnegative(limit - support.low, model.given):
-            limit = _extreme(sp.Max, limit, support.low)
+            limit = sp.Max(limit, support.low)
         if support.high != sp.oo and not is_nonnegative(support.high - limit, model.given):
-            limit = _extreme(sp.Min, limit, support.high)
+            limit = sp.Min(limit, support.high)
         return limit
 
     low = support.low if part.low == -sp.oo else clamped(part.low)
     high = support.high if part.high == sp.oo else clamped(part.high)
     return Domain.integers(low, high) if support.integer else Domain(low, high)
-
-
-def _extreme(pick: Callable[..., sp.Expr], limit: sp.Expr, end: sp.Expr) -> sp.Expr:
-    """Case by case, so that an infinite case of the end drops out."""
-    if isinstance(end, sp.Piecewise):
-        return sp.Piecewise(*((pick(limit, value), where) for value, where in end.args))
-    return pick(limit, end)
 
 
 def _probability(model: Likelihood, part: _Range) -> sp.Expr:
@@ -230,7 +223,8 @@ def _probability(model: Likelihood, part: _Range) -> sp.Expr:
         return tidy(1 - sp.Add(*others), model.given)
     variable = sp.Symbol(f"{x}'", **x.assumptions0)
     density = sp.exp(model.loglik).xreplace({x: variable})
-    return (sp.Sum if gap else sp.Integral)(density, (variable, inside.low, inside.high))
+    ends = map(sp.piecewise_fold, (inside.low, inside.high))  # an infinite case drops out
+    return (sp.Sum if gap else sp.Integral)(density, (variable, *ends))
 
 
 def _mass(model: Likelihood, low: sp.Expr, high: sp.Expr) -> sp.Expr | None:

@@ -112,6 +112,11 @@ def _given(
         if (near := suggestion(name, alone)) or params[name] is None:
             remedy = near or " Correct it; or, if it is meant to be unidentified, give its domain."
             raise ModelError(f"The parameter {name} is in no statement.{remedy}")
+    if "E" in mentioned and "E" not in [*declared, *outcomes]:
+        raise ModelError(
+            "E could be an expected count or Euler's number. Declare it in constants=, "
+            "or write exp(...)."
+        )
     ranges = _ranges(parsed, [*declared, *outcomes])
     region = parse_region(
         {name: ranges.get(name, REAL) if text is None else text for name, text in declared.items()}
@@ -134,8 +139,9 @@ def _standing_alone(parsed: Iterable[Statement], taken: Iterable[str]) -> list[s
     leaves = (leaf for statement in parsed for leaf in statement.leaves())
     names = ((spelled_out(text), domain) for text, domain in leaves if is_name(text))
     taken = set(taken)
+    numbers = CONSTANTS.keys() - {"E"}
     new = (
-        n for n, domain in names if n not in CONSTANTS or (n == "pi" and is_outside(sp.pi, domain))
+        n for n, domain in names if n not in numbers or (n == "pi" and is_outside(sp.pi, domain))
     )
     return [name for name in dict.fromkeys(new) if name not in taken]
 

@@ -81,10 +81,12 @@ def _read_text(path: Path, wanted: Sequence[str]) -> Table:
         )
 
     # Numbers are read as such where that is safe, the fastest kind first. Beside any separator
-    # but a comma, 1.234 may be a thousand and more, and `_decimal_mark` decides.
+    # but a comma, 1.234 may be a thousand and more, unless the first rows show otherwise.
     starts = [row[k] for row in rows[at + 1 : -1] for k in positions.values() if k < len(row)]
     kinds: list[type[pl.DataType]] = [pl.Int32] * all(map(str.isdigit, starts))
-    kinds += [pl.Float64] * (separators[at] == "," or len(header) == 1)
+    has_points = separators[at] == "," or len(header) == 1
+    mark = None if has_points else _proved_mark([pl.Series(starts, dtype=pl.String)])
+    kinds += [pl.Float64] * (has_points or mark == ".")
     frame = None
     for kind in kinds:
         with suppress(pl.exceptions.ComputeError):
@@ -98,8 +100,18 @@ def _read_text(path: Path, wanted: Sequence[str]) -> Table:
             frame = read(pl.String, ragged=True)
     if len(header) == 1 and frame.dtypes == [pl.String]:
         frame = frame.select(pl.all().replace("", "NA"))  # a quoted "" is a gap, not a blank line
+    if mark == ",":
+        frame = frame.with_columns(_with_commas(frame.to_series(k)) for k in positions.values())
     require_within(frame.height, MAX_ROWS, "or more rows", DataError)
-    return _table(frame, header, positions, at + 2, str(path), written=True)
+    return _table(frame, header, positions, at + 2, str(path), mark)
+
+
+def _with_commas(texts: pl.Series) -> pl.Series:
+    """As floats, if each entry is a plain number with a decimal comma. That is the quick way."""
+    if texts.dtype != pl.String or texts.str.contains(".", literal=True).any():
+        return texts
+    numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == texts.null_count() else texts
 
 
 def _refuse_long_rows(path: Path, skipped: int, separator: str, width: int) -> None:
@@ -143,7 +155,7 @@ def _read_workbook(path: Path, wanted: Sequence[str]) -> Table:
             f"Several sheets of {path} hold these columns ({listed(sorted(rivals))}). Keep one, "
             "or pass the frame from polars.read_excel(path, sheet_name=...)."
         )
-    return _table(sheets[name][at + 1 :], header, positions, at + 2, f"{path}, sheet {name}", False)
+    return _table(sheets[name][at + 1 :], header, positions, at + 2, f"{path}, sheet {name}", ".")
 
 
 def _table(
@@ -152,9 +164,9 @@ def _table(
     positions: dict[str, int],
     first_line: int,
     source: str,
-    written: bool,
+    mark: str | None,
 ) -> Table:
-    """`written` numbers come from text, whose decimal mark is not known beforehand."""
+    """`mark` is the decimal mark, if that is known already."""
     lines: range | np.ndarray = range(first_line, first_line + frame.height)
     if any(
         frame.to_series(at).has_nulls() or frame.dtypes[at] == pl.String
@@ -169,7 +181,7 @@ def _table(
     _refuse_summary_row(frame, header, table)
     series = {name: frame.to_series(at).alias(name) for name, at in positions.items()}
     texts = [column for column in series.values() if column.dtype == pl.String]
-    mark = _decimal_mark(texts, frame, table) if written else "."
+    mark = mark or _decimal_mark(texts, frame, table)
     return table._replace(columns={name: _numbers(s, mark, table) for name, s in series.items()})
 
 
@@ -187,18 +199,20 @@ def _grouped(mark: str) -> str:
     return rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+"
 
 
-def _decimal_mark(texts: list[pl.Series], frame: pl.DataFrame, table: Table) -> str:
-    """The mark that the numbers prove to be decimal. 1,234 and 1.234 prove nothing."""
-
-    def proves(mark: str, other: str, columns: list[pl.Series]) -> bool:
+def _proved_mark(columns: list[pl.Series]) -> str | None:
+    """The mark that these numbers prove to be decimal. 1,234 and 1.234 prove nothing."""
+    for mark, other in (".,", ",."):
         fraction = rf"^(?:{_grouped(other)}|[-+−]?\d*)[{mark}]\d+(?:[eE][-+]?\d+)?$"
         doubtful = rf"^{_grouped(mark)}$"
-        return any((s.str.contains(fraction) & ~s.str.contains(doubtful)).any() for s in columns)
+        if any((s.str.contains(fraction) & ~s.str.contains(doubtful)).any() for s in columns):
+            return mark
+    return None
 
-    for columns in (texts, [series for series in frame if series.dtype == pl.String and texts]):
-        proved = [mark for mark, other in (".,", ",.") if proves(mark, other, columns)]
-        if proved:
-            return proved[0]
+
+def _decimal_mark(texts: list[pl.Series], frame: pl.DataFrame, table: Table) -> str:
+    others = [series for series in frame if series.dtype == pl.String and texts]
+    if mark := _proved_mark(texts) or _proved_mark(others):
+        return mark
     for series in texts:
         for position in series.str.contains(rf"^{_grouped(',')}$").arg_true().head(1):
             problem = (

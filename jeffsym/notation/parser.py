@@ -209,6 +209,7 @@ class Parser:
             raise self.error(f"Expected a number, a name or a bracket, not {found}.", token)
         self.take()
         if token.kind == "number":
+            self.refuse_declared_exponent(token)
             return self.build(token, vocabulary.number, token.text)
         if token.kind == "name" and self.is_summation_sign(token):
             return self.summation(token)
@@ -221,6 +222,13 @@ class Parser:
             return self.build(token, sp.Abs, self.require("expression", within, token))
         items = self.inside(token)
         return items[0] if len(items) == 1 else items
+
+    def refuse_declared_exponent(self, number: Token) -> None:
+        for letter in "eE":
+            factor, _, rest = number.text.partition(letter)
+            if letter in self.symbols and rest.startswith(("+", "-")):
+                readings = f"{factor}*10^({rest}) or {factor}*{letter} {rest[0]} {rest[1:]}"
+                raise self.error(f"This can be read as {readings}. Write one of them.", number)
 
     def inside(self, opening: Token) -> tuple[Any, ...]:
         """What stands between this bracket or bar and its partner."""
@@ -333,5 +341,5 @@ def unknown(name: str, symbols: Mapping[str, sp.Expr], called: bool = False) -> 
             near = f" For a product, write {name[:cut]} {name[cut:]}."
     if called:
         return f"{name} is neither a known function nor a declared name.{near}"
-    remedy = near or " If it is a known value, declare it in constants=."
+    remedy = near or " Correct it, or declare it in constants=."
     return f"The name {name} is not declared.{remedy} Declared names: {listed(symbols)}."

@@ -1,6 +1,7 @@
 """Every form of every family, against scipy.stats or a distribution built from it."""
 
 from math import exp, pi, sqrt
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -322,3 +323,10 @@ def test_information_of_lists():
     assert np.allclose(dirichlet.at({"a": 1, "b": 2, "c": 4}), expected)
     normal = js.Model("x ~ MVN([m, k], [[a, c], [c, b]])", params=["m", "k", "a", "b", "c"])
     assert normal.jeffreys().check("1/(a b - c^2)^2")
+
+
+def test_the_manual_lists_every_form():
+    page = (Path(__file__).parents[2] / "docs" / "families.md").read_text("utf-8").splitlines()
+    for family in FAMILIES.values():
+        row = next(line for line in page if line.startswith(f"| `{family.name}`"))
+        assert all(f"`{', '.join(form.arguments)}`" in row for form in family.all_forms)

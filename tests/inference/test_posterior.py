@@ -147,3 +147,11 @@ def test_symbolic_counts():
     assert BINOMIAL.posterior().family.arguments == (y + sp.S.Half, n - y + sp.S.Half)
     condition = BINOMIAL.posterior(prior="1/(p (1 - p))").propriety().condition
     assert [bool(condition.subs({n: 2, y: k})) for k in range(3)] == [False, True, False]
+
+
+def test_rounding_never_decides_whether_a_fit_is_exact():
+    model = js.Model("y ~ LogNormal(a + b t, s)", params=["a", "b", "s"], constants=["t"])
+    t = np.arange(40)
+    with pytest.raises(js.UndecidedError, match="within rounding"):
+        model.posterior({"t": t, "y": 2.0**t})
+    assert model.posterior({"t": t, "y": 2.0**t + 1}).propriety().verdict == "proper"

@@ -58,6 +58,24 @@ def test_a_limit_of_detection():
     assert likelihood.log_at({"m": 0.3, "s": 0.8}) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    ("text", "known"),
+    [("t ~ Pareto(2, a)", stats.pareto(2, scale=0.5)), ("t ~ Poisson(a)", stats.poisson(0.5))],
+)
+def test_a_moving_support_and_counts(text, known):
+    model = js.Model(text, params=["a"], censor="t > c")
+    likelihood = model.likelihood({"t": TIMES, "status": [1, 0, 1, 0]})
+    seen = (known.logpmf if "Poisson" in text else known.logpdf)([1, 3]).sum()
+    assert likelihood.log_at({"a": 0.5}) == pytest.approx(seen + known.logsf([2, 5]).sum())
+
+
+def test_a_limit_within_a_support_of_several_cases():
+    model = js.Model("t ~ GPD(m, s, k)", params=["m", "s", "k"], censor="t <= 2")
+    known = stats.genpareto(0.2, 0.5, 2)
+    expected = 2 * known.logcdf(2) + known.logpdf([3, 5]).sum()
+    assert model.likelihood(TIMES).log_at({"m": 0.5, "s": 2, "k": 0.2}) == pytest.approx(expected)
+
+
 def test_weibull():
     random = np.random.default_rng(2)
     time, status = random.weibull(1.5, 100), random.integers(0, 2, 100)

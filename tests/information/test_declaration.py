@@ -104,6 +104,7 @@ def test_a_huge_argument_is_not_written_out():
         ("x ~ Normall(a, 1)", "Did you mean Normal"),
         ("x ~ Normal(a, -1)", "sd = -1 must lie in"),
         ("x ~ Normal(a t, 1)", "t is not declared.*constants="),
+        ("x ~ Poisson(a E)", "Euler"),
         ("x ~ Normal(b, 1)", "a is in no statement"),
         ("x ~ Normal(y, a); y ~ Normal(x, 1)", "depends on itself"),
         ("x ~ Normal(a, 1); a ~ Normal(0, 1)", "is a prior"),

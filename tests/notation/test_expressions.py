@@ -126,6 +126,13 @@ def test_refusals(text, words):
         parse_expression(text, SYMBOLS)
 
 
+def test_an_exponent_beside_a_declared_e():
+    symbols = {"e": x}
+    assert parse_expression("2e - 1 + 1E-1", symbols) == 2 * x - sp.Rational(9, 10)
+    with pytest.raises(js.ModelError, match=r"2\*e - 1"):
+        parse_expression("2e-1", symbols)
+
+
 def test_a_refusal_marks_the_place():
     with pytest.raises(js.ModelError) as refusal:
         parse_expression("x + sigm^2", SYMBOLS)
