@@ -48,7 +48,9 @@ def powers_of(expr: sp.Expr, params: Region, region: Region) -> list[tuple[sp.Ex
 
 def _is_nonnegative(factor: sp.Expr, region: Region) -> bool:
     is_root = factor.is_Pow and not factor.exp.is_integer and not factor.base.is_number
-    return is_root or bool(factor.is_nonnegative) or is_nonnegative(factor, region)
+    if is_root or isinstance(factor, sp.exp):
+        return True
+    return bool(factor.is_nonnegative) or is_nonnegative(factor, region)
 
 
 def _factored(total: sp.Add, region: Region) -> sp.Expr:

@@ -28,6 +28,7 @@ _MOST_CENTERED_FACTORS = 4
 _SLOW_INTEGERS_UP_TO = 50_000
 _COUNT = sp.Symbol("count", integer=True, positive=True, row=True)
 Floats = NDArray[np.float64]
+Integers = NDArray[np.signedinteger[Any]]
 
 
 class Group(NamedTuple):
@@ -67,7 +68,7 @@ class Totals:
         self.rounded = False
         self.found: dict[sp.Expr, sp.Expr] = {}
         self._groups: dict[tuple[sp.Symbol, ...], Group] = {}
-        self._scaled: dict[sp.Symbol, tuple[NDArray[np.int64], int, int] | None] = {}
+        self._scaled: dict[sp.Symbol, tuple[Integers, int, int] | None] = {}
         self._centered: dict[tuple[Any, ...], tuple[sp.Expr, Floats]] = {}
 
     def total(self, statistic: sp.Expr) -> sp.Expr:
@@ -232,7 +233,7 @@ def _one_logarithm(total: sp.Expr) -> sp.Expr:
     return sp.log(sp.Mul(*(log.args[0] ** n for n, log in terms)))
 
 
-def _scaled(column: Column) -> tuple[NDArray[np.int64], int, int] | None:
+def _scaled(column: Column) -> tuple[Integers, int, int] | None:
     """The column as integers over one denominator, with a bound on their size."""
     floats = column.floats
     if column.exact:
@@ -248,14 +249,14 @@ def _scaled(column: Column) -> tuple[NDArray[np.int64], int, int] | None:
             break
         if np.array_equal(np.rint(glance * scale) / scale, glance):
             largest = max(floats.max(), -floats.min()) * scale
-            if largest < 1e15 and (whole := _whole(floats, scale)) is not None:
+            if largest < 1e15 and (whole := _whole(floats, scale, largest)) is not None:
                 return whole, scale, round(largest)
     return None
 
 
-def _whole(floats: Floats, scale: int) -> NDArray[np.int64] | None:
+def _whole(floats: Floats, scale: int, largest: float) -> Integers | None:
     """The floats times `scale`, if that makes each a whole number."""
-    whole = np.empty(len(floats), np.int64)
+    whole = np.empty(len(floats), np.int32 if largest < 2**30 else np.int64)
     for part in chunks(len(floats)):
         whole[part] = rounded = np.rint(floats[part] * float(scale))
         if not (rounded / float(scale) == floats[part]).all():
