@@ -90,7 +90,7 @@ class Landscape:
         self.term.shift += np.nan_to_num(self.heights(z[None])[0], neginf=0)
         while True:
             error, flat = self._newton(z, free, spread)
-            if not self._pin(z, free, flat):
+            if not self._pin(z, free, spread):
                 break
         height = self.heights(z[None], precise=True)[0]
         halfway = np.where(~free & (np.abs(z) == END), z / 2, z)
@@ -208,7 +208,7 @@ class Landscape:
         doubt = np.abs(slope - along @ _FOURTH_ORDER / _STEP) / 4 + noise + 1e-12
         return slope, doubt, curvature / _STEP**2
 
-    def _pin(self, z: Array, free: Any, flat: Any) -> bool:
+    def _pin(self, z: Array, free: Any, spread: Array) -> bool:
         """Fix one more coordinate at an end or a kink, if the height is no less there."""
         for k in np.flatnonzero(free):
             axis = self.axes[k]
@@ -218,11 +218,15 @@ class Landscape:
                 for kink in self._kinks(z, k)[:1]
                 for side in (-1, 1)
             ]
-            trials = np.tile(z, (1 + len(ends + beside), 1))
-            trials[1:, k] = ends + beside
-            here, *there = self.heights(trials, precise=True, floor=-100)
-            good = np.array(there) >= here - 1e-10
-            if good.any() and not (ends and good[:2].all() and max(there) <= here + 1e-10):
-                z[k], free[k] = trials[1 + np.argmax(there), k], False
+            toward = [np.clip(z[k] + np.sign(end) * spread[k], -END, END) for end in ends]
+            trials = np.tile(z, (1 + len(toward + ends + beside), 1))
+            trials[1:, k] = toward + ends + beside
+            found = self.heights(trials, precise=True, floor=-100)
+            here, (first, there) = found[0], np.split(found[1:], [len(ends)])
+            # An end that lies beyond a valley is another summit.
+            there[: len(ends)][first < here - 1e-10] = -np.inf
+            good = there >= here - 1e-10
+            if good.any() and not (ends and good[:2].all() and there.max() <= here + 1e-10):
+                z[k], free[k] = (ends + beside)[there.argmax()], False
                 return True
         return False

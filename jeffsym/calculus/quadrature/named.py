@@ -10,7 +10,7 @@ from flint import arb
 from jeffsym.calculus import arrays
 from jeffsym.calculus.quadrature.chart import Chart
 from jeffsym.calculus.quadrature.nested import Nested
-from jeffsym.calculus.quadrature.panels import Estimate, to_ball
+from jeffsym.calculus.quadrature.panels import Estimate, log_sums, to_ball
 from jeffsym.calculus.quadrature.tables import Table
 from jeffsym.calculus.quadrature.terms import Points, picked
 from jeffsym.calculus.quadrature.whole import series
@@ -18,6 +18,7 @@ from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.scaled import EPSILON, Scaled
 
 _TOLERANCES = (1e-13, 1e-11, 1e-8)
+_MOST_REPAIRS = 2000
 _FEW = 500
 """Up to this many values of one argument, each is integrated and none is interpolated."""
 _LIMIT = sp.Symbol("'limit", positive=True)
@@ -27,9 +28,15 @@ def named_value(expr: sp.Expr, values: Mapping[sp.Symbol, arb]) -> arb:
     """At one point. The radius is an estimate."""
     if not all(value.is_finite() for value in values.values()):
         return arb.nan()
-    points = {symbol: np.array([float(value.mid())]) for symbol, value in values.items()}
+    return _value(expr, frozenset((s, float(value.mid())) for s, value in values.items()))
+
+
+@lru_cache(maxsize=256)
+def _value(expr: sp.Expr, point: frozenset[tuple[sp.Symbol, float]]) -> arb:
+    """Remembered, since balls ask again at each higher precision."""
+    points = {symbol: np.array([value]) for symbol, value in point}
     with np.errstate(all="ignore"):
-        return to_ball(_estimates(expr, points, 1, repairs=True))
+        return to_ball(_estimates(expr, points, 1, _MOST_REPAIRS))
 
 
 def named_values(expr: sp.Expr, values: Mapping[sp.Symbol, Scaled]) -> Scaled:
@@ -42,7 +49,7 @@ def named_values(expr: sp.Expr, values: Mapping[sp.Symbol, Scaled]) -> Scaled:
     if len(values) == 1 and len(distinct) > _FEW:
         found = _table(expr, *values)(distinct[:, 0])
     else:
-        found = _estimates(expr, dict(zip(values, distinct.T, strict=True)), len(distinct), False)
+        found = _estimates(expr, dict(zip(values, distinct.T, strict=True)), len(distinct), 0)
     sign, log, error = (part[back].reshape(columns[0].shape) for part in found)
     sign = np.where(np.isfinite(table).all(1).reshape(sign.shape), sign, np.nan)
     doubtful = (error >= log) & (error > -np.inf)
@@ -63,13 +70,15 @@ def through_limit(expr: sp.Expr) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr]]:
 
 @lru_cache(maxsize=64)
 def _table(expr: sp.Expr, symbol: sp.Symbol) -> Table:
-    return Table(lambda x: _estimates(expr, {symbol: x}, len(x), False))
+    return Table(lambda x: _estimates(expr, {symbol: x}, len(x), 0))
 
 
-def _estimates(expr: sp.Expr, points: Points, count: int, repairs: bool) -> Estimate:
+def _estimates(expr: sp.Expr, points: Points, count: int, repairs: int) -> Estimate:
     unknown = Estimate(np.zeros(count), np.full(count, -np.inf), np.full(count, np.inf))
     if any(len(limit) != 3 for limit in expr.limits) or len(expr.limits) > len(_TOLERANCES):
         return unknown
+    if isinstance(expr, sp.Sum) and _has_power_tail(expr):
+        return _windowed(expr, points, count, repairs)
     if isinstance(expr, sp.Sum):
         sums = [_sum(expr, picked(points, [row])) for row in range(count)]
         return Estimate(*map(np.concatenate, zip(*sums, strict=True)))
@@ -84,6 +93,37 @@ def _estimates(expr: sp.Expr, points: Points, count: int, repairs: bool) -> Esti
 def _charted(expr: sp.Integral) -> tuple[Chart, sp.Expr, list[sp.Expr]]:
     chart = Chart(Region((x, Domain(low, high)) for x, low, high in reversed(expr.limits)))
     return chart, chart.boxed(expr.function), chart.factors(expr.function)
+
+
+def _has_power_tail(expr: sp.Sum) -> bool:
+    """Whether the terms are made of powers and logarithms of the index, and so have no spike."""
+    (index, low, high), *outer = expr.limits
+    if outer or not (low.is_Integer and low > 0 and high == sp.oo):
+        return False
+    k = sp.Dummy(positive=True)
+    parts = [e for e in sp.preorder_traversal(expr.function.xreplace({index: k})) if e.has(k)]
+    return all(
+        all(term.is_nonnegative for term in part.args)
+        if part.is_Add
+        else part == k or isinstance(part, sp.Mul | sp.log) or (part.is_Pow and not part.exp.has(k))
+        for part in parts
+    )
+
+
+def _windowed(expr: sp.Sum, points: Points, count: int, repairs: int) -> Estimate:
+    """The first terms fade out smoothly, and an integral fades in, for all points at once."""
+    ((index, low, _),) = expr.limits
+    fading = sp.exp((index - low - 200) / 4)
+    tail = sp.Integral(expr.function / (1 + 1 / fading), (index, low + 20, sp.oo))
+    rest = _estimates(tail, points, count, repairs)
+    values = {symbol: value[:, None] for symbol, value in points.items()}
+    indices = float(low) + np.arange(400.0)[None]
+    first = arrays.estimate(expr.function / (1 + fading), {**values, index: indices})
+    signs = np.column_stack([np.sign(first.mantissa), rest.sign]).ravel()
+    logs = np.column_stack([first.log, rest.log]).ravel()
+    errors = np.column_stack([first.log + np.log(first.error), rest.error]).ravel()
+    owner = np.arange(count).repeat(401)
+    return Estimate(*log_sums(owner, logs, count, signs), log_sums(owner, errors, count)[1])
 
 
 def _sum(expr: sp.Sum, point: Points) -> Estimate:

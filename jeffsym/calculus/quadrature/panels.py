@@ -41,11 +41,13 @@ _MOST_PANELS = 3000
 _FARTHEST = 690.0
 
 _X = np.concatenate([[-1], legendre.Legendre.basis(ORDER - 1).deriv().roots(), [1]])
-_TO_SERIES = np.linalg.inv(legendre.legvander(_X, ORDER - 1)).T
-_WEIGHTS = _TO_SERIES[:, 0]
 # The ends move in a little, so that a jump there is seen from the right side.
 _S = np.clip((1 + _X) / 2, 1e-11, 1 - 1e-11)
 _BENT = np.clip(_S, 3e-6, 1 - 3e-6)
+_TO_SERIES, _BENT_TO_SERIES = (
+    np.linalg.inv(legendre.legvander(2 * s - 1, ORDER - 1)).T for s in (_S, _BENT)
+)
+_WEIGHTS = _TO_SERIES[:, 0]
 _PLACES = np.array([_BENT**2, _S, 1 - (1 - _BENT) ** 2])
 _SLOPES = np.log([2 * _BENT, np.ones(ORDER), 2 * (1 - _BENT)])
 
@@ -181,7 +183,9 @@ def _evaluate(panels: Panels, integrand: Integrand, allowed: Array) -> None:
     logs = found.log + slopes
     top = np.maximum(logs.max(1), -1e308)
     values = found.sign * np.exp(logs - top[:, None])
-    series = values @ _TO_SERIES
+    series, bent = values @ _TO_SERIES, panels["bend"] != 0
+    if bent.any():
+        series[bent] = values[bent] @ _BENT_TO_SERIES
     last, earlier = np.abs(series[:, -3:]).max(1), np.abs(series[:, -8:-5]).max(1)
     # The rule is exact to twice the degree of the series, which counts only if that decays fast.
     error = last * np.clip(np.nan_to_num(10 * (last / earlier) ** 2, nan=1), 0.005, 1)

@@ -27,7 +27,7 @@ class Quantiles:
     def __init__(self, distribution: Law, function: sp.Expr) -> None:
         self.distribution, self.origin = distribution, sp.S.Zero
         self._survey(function)
-        if self.spread < _NARROW * abs(self.middle):
+        if self.spread < _NARROW * abs(self.middle) and not function.is_integer:
             ends = self._ends()
             near = [end for end in ends if abs(end - self.middle) < 100 * self.spread]
             self.origin = near[0] if near else sp.Rational(repr(self.middle))
@@ -118,6 +118,10 @@ class Quantiles:
                     if abs(aim - place) > 1e-4 * reach
                     else place - math.copysign(1e-4 * reach, miss)
                 )
+            if self.function.is_integer and high - low < math.inf:
+                first, last = (math.floor(self._unwarped(end)) for end in (low, high))
+                if last - first == 1:
+                    return arb(last)
             if high - low < 1e-13 * max(abs(low), abs(high), reach):
                 return self._ball(high, high - low)
             if not low < step < high or (count > 8 and count % 2):

@@ -44,8 +44,8 @@ class Term:
         self.rows = most_rows(expr)
         cheap = tolerance < 1e-10 and self.rows < 20 and not expr.has(sp.Integral)
         self.enough = 100 * tolerance if cheap else _COSTLY_ERROR
-        self.repairs = True
-        """Whether what floats get wrong is redone in balls, or only reported."""
+        self.repairs = np.inf
+        """How many more values may be redone in balls. The rest only report their error."""
         self.shift = 0.0
         """Taken off every logarithm, since a huge one has no digits left for the shape."""
 
@@ -100,7 +100,8 @@ class Term:
         matters = doubtful & (
             bound + np.log(np.fmin(found.error, 1)) > allowed + np.log(self.enough / self.tolerance)
         )
-        matters &= self.repairs
+        self.repairs -= matters.sum()
+        matters &= self.repairs >= 0
         arrays.repair(self.expr, {**self.definitions, **values}, found, matters, 1e-12)
         known, log = found.error < 1, self.log(found)
         if matters.any():
@@ -115,7 +116,7 @@ class Term:
         """Logarithms for a search, in which what floats cannot tell counts as nothing."""
         found = self.estimate(values)
         known = found.error < np.maximum(0.3, 1e-3 * np.abs(found.scale))
-        if self.repairs and len(known) == 1 and not known.any():
+        if self.repairs > 0 and len(known) == 1 and not known.any():
             arrays.repair(self.expr, {**self.definitions, **values}, found, ~known, 1e-3)
             known = found.error < 0.3
         return np.where(known, self.log(found), -np.inf)

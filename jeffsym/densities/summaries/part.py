@@ -173,7 +173,7 @@ class Part:
         ):
             return sp.Integer(int(whole))
         guess = simple_fraction(value, quantiles.spread)
-        if guess is not None and closed_probability(self.block, g <= guess) == level:
+        if guess is not None and closed_probability(self.sources.marginal(g), g <= guess) == level:
             return guess
         return accepted(value, f"quantile of {plain(g)}", quantiles.spread)
 
@@ -190,7 +190,7 @@ class Part:
         for certain, value in ((condition, sp.S.Zero), (~condition, sp.S.One)):
             if simplify_condition(certain, region) == sp.false:
                 return value
-        if (exact := closed_probability(self.block, condition)) is not None:
+        if (exact := closed_probability(self.sources.marginal(condition), condition)) is not None:
             return exact
         distribution = self.sources.law(condition, "probability")
         value = _with_effort(lambda effort: distribution.probability(condition, {}, effort=effort))

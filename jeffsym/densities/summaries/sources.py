@@ -33,6 +33,16 @@ class Sources:
             return self._quadrature(kept, wanted)
         return _Either(self._betas, lambda: self._quadrature(kept, wanted))
 
+    def marginal(self, expr: sp.Basic) -> Block:
+        """The block in which to look for a closed probability of a condition on `expr`."""
+        kept = frozenset(expr.free_symbols & set(self.block.over))
+        return self._reduced(kept) if (len(kept), len(self.block.over)) == (1, 2) else self.block
+
+    def _reduced(self, kept: frozenset[sp.Symbol]) -> Block:
+        if kept not in self._blocks:
+            self._blocks[kept] = self._smallest(set(kept))
+        return self._blocks[kept]
+
     @cached_property
     def _betas(self) -> Law | None:
         if len(self.block.over) < MOST_VARIABLES:
@@ -42,9 +52,7 @@ class Sources:
         return beta_distribution(self.block.kernel, self.block.over)
 
     def _quadrature(self, kept: frozenset[sp.Symbol], wanted: str) -> Law:
-        if kept not in self._blocks:
-            self._blocks[kept] = self._smallest(set(kept))
-        block = self._blocks[kept]
+        block = self._reduced(kept)
         key = (block, kept if len(block.over) > MOST_VARIABLES else None)
         if key not in self._laws:
             self._laws[key] = distribution_of(block, set(kept), wanted)
