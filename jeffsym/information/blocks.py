@@ -136,7 +136,7 @@ def _split(whole: Part) -> list[Part]:
     algebra, data = whole.weight.algebra, frozenset(whole.symbols)
     terms = by_statistic(summands(whole.weight), data)
     ties = [statistic.symbols & data for statistic in terms]
-    ties += [algebra.region[x].free_symbols & data | {x} for x in whole.symbols]
+    ties += [data & algebra.region[x].free_symbols | {x} for x in whole.symbols]
     groups: list[frozenset[sp.Symbol]] = []
     for tie in filter(None, ties):
         groups = [g for g in groups if not g & tie] + [
@@ -144,7 +144,7 @@ def _split(whole: Part) -> list[Part]:
         ]
     if len(groups) == 1:
         return [whole]
-    parts = []
+    parts: list[Part] = []
     for symbols in sorted(
         (algebra.region.only(g).symbols for g in groups), key=lambda g: whole.symbols.index(g[0])
     ):

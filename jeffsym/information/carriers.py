@@ -93,7 +93,7 @@ def _charts(part: Part, x: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
         *([algebra.product((a.args[0], 1) for a in logs)] if logs else []),
         *([logs[0].value - logs[1].value] if len(logs) == 2 else []),
     ]
-    charts = {}
+    charts: dict[sp.Expr, sp.Expr] = {}
     for function in dict.fromkeys(f for f in inner if f.symbols == {x}):
         slope = algebra.reduced(algebra.diff(function, x))
         if len(charts) < _MOST_CHARTS and (sign := algebra.weak_sign(slope)):
@@ -114,7 +114,7 @@ def _from_masters(model: Blocks) -> Iterator[Carrier]:
             if len(options) > 1 and (mass := log_mass_of(block, Method())) is None:
                 continue
             block = Block(block.parts, mass) if len(options) > 1 else block
-            first = log_mass_at(block, pair[0])
+            first = log_mass_at(block, pair[0], patient=False)
             gap = first - log_mass_at(block, pair[1]) if np.isfinite(first) else np.nan
             if len(model.parts) == 1 and abs(gap) < 1e-6:
                 yield (factor,)
@@ -214,7 +214,10 @@ def _polynomial(likelihood: Likelihood, part: Part, t: sp.Expr) -> sp.Expr | Non
     for degree in range(_POLYNOMIAL_TERMS):
         block = Block((part.times(degree * sp.log(t)),))
         logs = list(
-            takewhile(lambda log: abs(log) < 700, (log_mass_at(block, point) for point in points))
+            takewhile(
+                lambda log: abs(log) < 700,
+                (log_mass_at(block, point, patient=False) for point in points),
+            )
         )
         if len(logs) < len(points):
             return None

@@ -46,7 +46,7 @@ def with_masses(model: Blocks, checked: bool) -> Blocks:
     return replace(model, blocks=tuple(blocks))
 
 
-def log_mass_at(block: Block, point: Point) -> float:
+def log_mass_at(block: Block, point: Point, patient: bool = True) -> float:
     """nan where it cannot be had, as when the mass is infinite."""
     algebra = block.parts[0].weight.algebra
     known = block.log_mass
@@ -55,13 +55,18 @@ def log_mass_at(block: Block, point: Point) -> float:
     if known is not None:
         return number(algebra.express_sum(known), point, 1e-11)
     with np.errstate(invalid="ignore"):
-        return float(np.logaddexp.reduce([_by_quadrature(part, point) for part in block.parts]))
+        return float(np.logaddexp.reduce([_by_quadrature(p, point, patient) for p in block.parts]))
 
 
-def _by_quadrature(part: Part, point: Point) -> float:
+def _by_quadrature(part: Part, point: Point, patient: bool) -> float:
     if not part.symbols:
         return number(part.written, point)
-    found = nodes_of(part.problem, part.written, point) if len(part.symbols) == 1 else None
+    if len(part.symbols) > 1:
+        return np.nan
+    found = nodes_of(part.problem, part.written, point)
+    if found is None and patient:
+        # The factored form may be free of a cancellation.
+        found = nodes_of(part.problem, part.weight.algebra.express_sum(part.weight), point)
     return np.nan if found is None else found[2]
 
 
@@ -81,8 +86,8 @@ def is_proved_constant(model: Blocks) -> bool:
     )
 
 
-def is_constant(model: Blocks) -> bool:
-    """By the closed form where there is one; else by agreement at central and far-out points."""
+def is_constant(model: Blocks) -> bool | None:
+    """By the closed form, else by agreement at central and far-out points. None without numbers."""
     if is_proved_constant(model):
         return True
     likelihood, random = model.likelihood, Random(0)
@@ -93,8 +98,9 @@ def is_constant(model: Blocks) -> bool:
         first, second = (sum(log_mass_at(b, point) for b in model.blocks) for point in pair)
         return abs(first - second)
 
-    if not all(gap(central_pair(likelihood, side)) <= tolerance for side in (0, 1)):
-        return False
+    for side in (0, 1):
+        if not (central := gap(central_pair(likelihood, side))) <= tolerance:
+            return None if np.isnan(central) else False
     for _ in range(10 * _WIDE_PAIRS if closed else _WIDE_PAIRS):
         constants = likelihood.constants.sample(random)
         pair: list[Point] = [

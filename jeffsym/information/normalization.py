@@ -15,7 +15,7 @@ from jeffsym.calculus import arrays
 from jeffsym.calculus.algebra.ratio import TooLargeError
 from jeffsym.calculus.integration.check import floats, number
 from jeffsym.calculus.integration.problem import Note
-from jeffsym.errors import ModelError
+from jeffsym.errors import JeffsymError, ModelError, UndecidedError
 from jeffsym.information.blocks import Block, Blocks, in_blocks
 from jeffsym.information.carriers import carriers
 from jeffsym.information.identities import Identities, identities_of
@@ -49,7 +49,7 @@ def normalized(model: Blocks, checked: bool = False) -> tuple[Blocks, sp.Expr, t
                 term,
                 (partial(_carrier_step, completed, term, reason),),
             )
-    raise ModelError(_not_normalized(plain_model))
+    raise _refusal(plain_model)
 
 
 def _of_mass_one(model: Blocks) -> Blocks:
@@ -98,21 +98,37 @@ def _carrier_step(model: Blocks, term: sp.Expr, reason: str) -> Step:
     return step("omitted-term", text, show=[equation(factor)], substeps=[_mass_step(model)])
 
 
-def _not_normalized(model: Blocks) -> str:
+def _refusal(model: Blocks) -> JeffsymError:
     likelihood, algebra = model.likelihood, model.algebra
+    subject = f"mass of exp(loglik) over {plain(likelihood.data)}"
     masses = [block.log_mass for block in model.blocks if block.log_mass is not None]
     if len(masses) == len(model.blocks):
         mass = algebra.express_exp(algebra.total(masses))
         names = listed(likelihood.params.only(mass.free_symbols))
         fault = f"is {plain(mass)}, which depends on {names}"
+    elif is_constant(model) is False:
+        fault = f"depends on {listed(likelihood.params)}"
+    elif _may_be_finite(likelihood):
+        return UndecidedError(
+            f"Could not compute the {subject}, so the model is not shown to be normalized. "
+            "Declare it by a sampling statement, or in data on another scale."
+        )
     else:
-        fault = f"is infinite somewhere, or depends on {listed(likelihood.params)}"
-    return (
-        f"This is no probability model as it stands: the mass of exp(loglik) over "
-        f"{plain(likelihood.data)} {fault}, and no term free of the parameters was found that "
-        "mends it. Check the sign, the normalizing terms and the domains; or write out the "
-        "omitted terms."
+        fault = "was not found to be finite throughout the region"
+    return ModelError(
+        f"This is no probability model as it stands: the {subject} {fault}, and no term free of "
+        "the parameters was found that mends it. Check the sign, the normalizing terms and the "
+        "domains; or write out the omitted terms."
     )
+
+
+def _may_be_finite(likelihood: Likelihood) -> bool:
+    from jeffsym.calculus.convergence import converges
+
+    if any(domain.discrete for domain in likelihood.data.values()):
+        return False
+    found = converges(sp.exp(likelihood.loglik), likelihood.data, likelihood.given)
+    return found.condition in (None, sp.true)
 
 
 def _why_unique(model: Blocks, term: sp.Expr) -> str:

@@ -27,7 +27,11 @@ def derivative(algebra: Algebra, expr: sp.Expr, param: sp.Symbol) -> sp.Expr:
             return term.diff(param).replace(sp.DiracDelta, lambda *_: sp.S.Zero)
         return algebra.express(algebra.diff(algebra.convert(term), param))
 
-    return sp.Add(*(of_term(term) for term in sp.Add.make_args(expr) if term.has(param)))
+    total = sp.Add(*(of_term(term) for term in sp.Add.make_args(expr) if term.has(param)))
+    logs = [t for t in sp.Add.make_args(total) if sp.log in (t.func, (-t).func)]
+    if len(logs) != 2 or total.has(*_BRANCHING):
+        return total
+    return total - sp.Add(*logs) + algebra.express(algebra.convert(sp.Add(*logs)))
 
 
 def gradient(likelihood: Likelihood) -> list[sp.Expr]:

@@ -59,7 +59,7 @@ def cells_agree(likelihood: Likelihood, sizes: Sequence[sp.Expr], matrix: sp.Mat
 
 
 def _forms(model: Blocks, moving: bool) -> Iterator[tuple[_Form, bool]]:
-    """The density as written, then as seen from its ends; and whether a mismatch is final."""
+    """The density as written, then factored from its ends; and whether a mismatch is final."""
     params = model.likelihood.params.symbols
     ends = [end for part in model.parts if part.symbols for end in part.problem.limits[1:]]
 
@@ -74,14 +74,14 @@ def _forms(model: Blocks, moving: bool) -> Iterator[tuple[_Form, bool]]:
         scored = replace(whole.range, integrands=tuple(map(algebra.convert, whole.slopes)))
         return [
             _Outcomes(algebra.express_sum(p.weight), p, [*map(algebra.express_sum, p.integrands)])
-            for p in from_ends(scored, logarithmic)
-        ] or [whole]
+            for p in from_ends(scored, logarithmic) or [scored]
+        ]
 
     # Beside an edge that moves, floats cannot tell the nodes from the edge.
     for exact in () if any(end.has(*params) for end in ends) else (False, True)[: 1 + moving]:
         form = [(sp.S.One, [as_written(p, exact) for p in block.parts]) for block in model.blocks]
         yield form, exact or not moving
-    for logarithmic in (False, True) if not all(end.is_infinite for end in ends) else ():
+    for logarithmic in (False, True) if not all(end.is_infinite for end in ends) else (False,):
         blocks = ((from_its_ends(p, logarithmic) for p in block.parts) for block in model.blocks)
         yield [(sp.S.One, [each for part in parts for each in part]) for parts in blocks], True
 

@@ -128,7 +128,7 @@ def _exp_of_multiple(unit: Ratio, number: fmpq, base: Atom | None) -> Ratio:
     for step, atom in reversed(seen):
         power = number / step
         if power.q == 1 and abs(power) <= LARGEST_POWER:
-            return atom.value ** int(power.p)
+            return algebra.product([(atom, int(power.p))])
     small = abs(number.p) <= LARGEST_POWER
     step = fmpq(1 if number > 0 else -1, number.q) if small else number
     atom = algebra.apply(sp.exp, unit * step)

@@ -196,13 +196,13 @@ class Ratio:
         return self + -self.algebra.coerce(other)
 
     def __rsub__(self, other: Any) -> Ratio:
-        return -self + other
+        return self.algebra.coerce(other) - self
 
     def __truediv__(self, other: Any) -> Ratio:
         return self * self.algebra.coerce(other) ** -1
 
     def __rtruediv__(self, other: Any) -> Ratio:
-        return self**-1 * other
+        return self.algebra.coerce(other) / self
 
     __radd__ = __add__
     __rmul__ = __mul__

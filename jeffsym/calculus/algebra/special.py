@@ -83,7 +83,7 @@ def polygamma(order: Ratio, z: Ratio) -> Ratio:
     else:
         value = algebra.apply(sp.polygamma, order, base).value
     terms = (side / term ** (n + 1) for term, side in _steps_between(*anchor))
-    return value + (-1) ** n * factorial(n) * algebra.total(terms)
+    return value + algebra.total(terms) * factorial(n) * (-1 if n % 2 else 1)
 
 
 def bessel(head: Any, order: Ratio, z: Ratio) -> Ratio:
@@ -161,7 +161,7 @@ def polylog(order: Ratio, z: Ratio) -> Ratio:
     if n == 1:
         return -log(1 - z)
     if n is not None and n > 1 and z == -1:
-        return (fmpq(2, 2**n) - 1) * algebra.convert(sp.zeta(n))
+        return algebra.convert(sp.zeta(n)) * algebra.coerce(fmpq(2, 2**n) - 1)
     return algebra.apply(sp.polylog, order, z).value
 
 

@@ -43,7 +43,7 @@ def length(expr: sp.Basic) -> int:
         return int(expr.is_Rational and expr.q > 1)
     args = expr.args[1:] if expr.is_Mul and expr.args[0] == -1 else expr.args
     if expr.is_Mul and (divisors := sum(arg.is_Pow and arg.exp == -1 for arg in args)):
-        return sum(map(length, args)) + len(args) - 1 - divisors
+        return sum(map(length, args)) + len(args) - 1 - int(divisors)
     return sum(map(length, args)) + (len(args) - 1 if expr.is_Add or expr.is_Mul else 1)
 
 
@@ -117,13 +117,23 @@ class Writer:
             balance = sum(1 if each > 0 else -1 for each in numbers)
             known = balance // len(numbers) if abs(balance) == len(numbers) else 0
             known = known or algebra.weak_sign(factor)
-            sign = known or (1 if (balance or numbers[0]) > 0 else -1)
+            sign = known or (1 if (balance or self._leading(factor)) > 0 else -1)
             number *= sign if power % 2 else 1
             powers[sign * factor] = algebra.coerce(power)
             unsigned = sign * factor if not known and power % 2 and not unsigned else unsigned
         if number < 0 and unsigned:
             number, powers[-unsigned] = -number, powers.pop(unsigned)
         return number, powers, exponent
+
+    def _leading(self, polynomial: Ratio) -> fmpq:
+        """The coefficient to make positive. Among logarithms, the data's goes on top: log(x/λ)."""
+        terms, region = self.algebra.terms(polynomial.top), self.algebra.region
+        if all(_is_logarithm(monomial) for monomial, _ in terms):
+            places = {symbol: k for k, symbol in enumerate(region)}
+            terms.sort(
+                key=lambda t: -max((places.get(s, -1) for s in t[0][0][0].symbols), default=-1)
+            )
+        return terms[0][1]
 
     def _distributed(self, powers: dict[Ratio, Ratio]) -> Iterator[list[sp.Expr]]:
         """Forms in which a sum takes in the bottoms that its terms cancel: ψ′(a) - 1/a."""
@@ -222,5 +232,7 @@ class Writer:
             if atom.head in (sp.loggamma, sp.polygamma, sp.gamma):
                 self._gamma_argument(atom.args[-1])
             args = [self._exponent(arg) for arg in atom.args]
+            if atom.head is sp.Abs and args[0].could_extract_minus_sign():
+                args = [-args[0]]  # As SymPy itself writes it.
             atom.expr = atom.head(*args, evaluate=False)
         return atom.expr

@@ -147,7 +147,11 @@ def _matches(form: list[Problem], position: int, value: Value, point: Point) -> 
     found = []
     for problem in form:
         # Factors of one sign join the weight, so that the nodes go where the integral's mass is.
-        logarithm, rest = positive_part(problem.integrands[position])
+        # In a sum they stay out, as they may vanish at a node.
+        integrand = problem.integrands[position]
+        logarithm, rest = (
+            (algebra.zero, integrand) if problem.discrete else positive_part(integrand)
+        )
         weight = algebra.express_sum(problem.weight + logarithm - value.scale)
         if (quadrature := nodes_of(problem, weight, point)) is None:
             return None

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from jeffsym.calculus.algebra import Algebra, Ratio
+from jeffsym.calculus.algebra.elementary import LARGEST_POWER
 from jeffsym.calculus.algebra.ratio import TooLargeError
 from jeffsym.calculus.integration.iterated import Method, integrate_out
 from jeffsym.calculus.integration.problem import Note, Value, added, positive_part
 from jeffsym.calculus.region import Region
 from jeffsym.calculus.rows import Gram
-from jeffsym.calculus.signs import is_nonnegative
+from jeffsym.calculus.signs import is_nonnegative, sign
 from jeffsym.steps import Step
 
 _MOST_TERMS = 12
@@ -32,13 +33,13 @@ def integrate(expr: sp.Expr, over: Region, given: Region) -> Integrated | None:
     """The integral, or the sum over whole variables. None if no checked closed form is found."""
     try:
         value = _integral(Algebra(given + over), sp.S.One, expr, over)
-        return value and _written(value)
+        return _written(value) if value else None
     except (ZeroDivisionError, TooLargeError):
         return None
 
 
 def expectation(g: sp.Expr, weight: sp.Expr, over: Region, given: Region) -> Integrated | None:
-    """∫ g · weight / ∫ weight. Gamma functions cancel unwritten, so huge counts stay exact."""
+    """∫ g · weight / ∫ weight, in which gamma functions cancel."""
     algebra = Algebra(given + over)
     try:
         mass = _integral(algebra, sp.S.One, weight, over)
@@ -71,8 +72,7 @@ def _integral(algebra: Algebra, g: sp.Expr, weight: sp.Expr, over: Region) -> Va
             return None
     logarithm, integrand = algebra.zero, algebra.one
     for factor in factors:
-        positive = factor.func is sp.exp or (factor.is_Pow and not factor.exp.is_integer)
-        if positive or (not factor.is_Add and is_nonnegative(factor, algebra.region)):
+        if _belongs_in_weight(factor, algebra.region):
             logarithm += algebra.convert_log(factor)
         else:
             integrand *= algebra.convert(factor)
@@ -83,6 +83,17 @@ def _integral(algebra: Algebra, g: sp.Expr, weight: sp.Expr, over: Region) -> Va
             return None
         values.append(found)
     return added(values)
+
+
+def _belongs_in_weight(factor: sp.Expr, region: Region) -> bool:
+    """A small whole power that may vanish does not: its logarithm would split the range."""
+    exponent = factor.as_base_exp()[1]
+    if factor.func is sp.exp or not exponent.is_integer:
+        return True
+    if factor.is_Add:
+        return False
+    small = exponent.is_Integer and 0 < exponent <= LARGEST_POWER
+    return sign(factor, region) == 1 if small else is_nonnegative(factor, region)
 
 
 def _by_exponential(integrand: Ratio, over: Region) -> list[tuple[Ratio, Ratio]]:

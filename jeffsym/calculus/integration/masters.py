@@ -300,7 +300,7 @@ def circle(term: Term) -> Value | None:
             comb(n, m) * bessel(sp.besseli, algebra.coerce(n - 2 * m), strength)
             for m in range(n + 1)
         )
-        return algebra.total(orders) / 2**n
+        return algebra.total(orders) / (1 << n)
 
     parts = (
         (-1) ** m * comb(pairs, m) * moment(2 * m + waves.get(sp.cos, 0)) for m in range(pairs + 1)

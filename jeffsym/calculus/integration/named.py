@@ -111,7 +111,7 @@ def named(problem: Problem, integrand: Ratio) -> Value:
     logarithm, rest = positive_part(inner)
     _, low, high = problem.limits
     closed = (problem.discrete, problem.discrete)
-    name = problem.symbol.name if len(problem.symbol.name) < 3 else problem.fresh(0, 1).expr.name
+    name = problem.symbol.name if len(problem.symbol.name) < 3 else problem.free_name
     variable = declare(name, Domain(low, high, problem.discrete, closed))
     function = algebra.express(rest) * algebra.express_exp(weight + logarithm + kept)
     kind = sp.Sum if problem.discrete else sp.Integral

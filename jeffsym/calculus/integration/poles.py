@@ -154,7 +154,7 @@ def polylogarithm(term: Term) -> Value | None:
     (k,) = logs
 
     def simple(c: Ratio) -> Ratio:
-        return (-1) ** (k + 1) * factorial(k) * polylog(c.algebra.coerce(k + 1), -1 / c)
+        return (1 if k % 2 else -1) * factorial(k) * polylog(c.algebra.coerce(k + 1), -1 / c)
 
     attempt = partial(_by_poles, term, simple, power_law, facts.polylogarithm)
     return attempt() or attempt(beyond_one=True)

@@ -51,13 +51,17 @@ class Problem:
         ends = ((self.low, low), (self.high, high))
         return all(a is b if a is None or b is None else a == b for a, b in ends)
 
-    def fresh(self, low: Any, high: Any, name: str = "") -> Atom:
-        """A new variable on this range, named after the depth unless a name is given."""
-        algebra = self.algebra
-        taken = {symbol.name for symbol in algebra.region}
+    @property
+    def free_name(self) -> str:
+        """A letter that is not declared, and differs with the depth."""
+        taken = self.algebra.region.by_name
         letters = (f"{letter}{k or ''}" for k in count() for letter in "uvwzts")
         free = (letter for letter in letters if letter not in taken)
-        name = name or next(letter for k, letter in enumerate(free) if k == self.depth)
+        return next(letter for k, letter in enumerate(free) if k == self.depth)
+
+    def fresh(self, low: Any, high: Any, name: str = "") -> Atom:
+        """A new variable on this range."""
+        algebra, name = self.algebra, name or self.free_name
         ends = (None if end is None else algebra.coerce(end) for end in (low, high))
         bounds = Bounds(next(ends), next(ends), (self.discrete, self.discrete))
         facts = {"integer" if self.discrete else "real": True}

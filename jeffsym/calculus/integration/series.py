@@ -34,7 +34,8 @@ def grid(
     """All points of nested whole ranges, if they are few."""
     points: list[dict[sp.Symbol, Ratio]] = [{}]
     for problem in problems:
-        low, high, longer = problem.low, problem.high, []
+        low, high = problem.low, problem.high
+        longer: list[dict[sp.Symbol, Ratio]] = []
         if not problem.discrete or low is None or high is None:
             return None
         for point in points:

@@ -4,8 +4,9 @@ Each is monotone, so that the new range follows from the old ends. They peel the
 the inside: first waves, powers, exponentials and logarithms of x, then the algebraic rest.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import gcd
 from typing import Any, TypeAlias
 
@@ -31,6 +32,8 @@ class Change:
     """What some atoms become, where putting `value` into them would not show it."""
     joined: dict[Atom, Ratio] = field(default_factory=dict)
     """Equal forms of some logarithms, to be used before the change."""
+    inverse: Callable[[], Ratio] | None = None
+    """u in terms of x, where that reads better."""
 
     def apply(self, problem: Problem) -> Problem:
         algebra = problem.algebra
@@ -54,9 +57,7 @@ class Change:
             return step(
                 "piece", "Take the part with {0} from {1} to {2}.", problem.symbol, low, high
             )
-        sides = (problem.x.value, self.value)
-        if self.value == problem.x.value:
-            sides = (self.u.value, next(iter(self.images)).value)
+        sides = (self.u.value, self.inverse()) if self.inverse else (problem.x.value, self.value)
         change = equation(*map(problem.algebra.express, sides))
         return step(
             "substitution",
@@ -81,10 +82,9 @@ def affine(problem: Problem, origin: Any, unit: Any) -> Iterator[Move]:
     """x = origin + unit · u."""
     direction = problem.algebra.sign(problem.algebra.coerce(unit))
     if direction and not (origin == 0 and unit == 1):
-        ends = [
-            None if end is None else (end - origin) / unit for end in (problem.low, problem.high)
-        ]
-        u = problem.fresh(*ends[::direction])
+        ends = (problem.low, problem.high)[::direction]
+        low, high = (None if end is None else (end - origin) / unit for end in ends)
+        u = problem.fresh(low, high)
         yield [Change(u, origin + unit * u.value)]
 
 
@@ -106,9 +106,10 @@ def to_power(problem: Problem, k: Ratio, joined: dict[Atom, Ratio] | None = None
         zero, infinity = (0, None)[::direction]
         low = power(problem.low, k) if problem.low else zero
         high = infinity if problem.high is None else power(problem.high, k)
-        u = problem.fresh(*(low, high)[::direction])
+        u = problem.fresh(low, high) if direction > 0 else problem.fresh(high, low)
         slope = (1 / k - 1) * log(u.value) - log(direction * k)
-        yield [Change(u, power(u.value, 1 / k), slope, joined=joined or {})]
+        inverse = partial(power, problem.x.value, k)
+        yield [Change(u, power(u.value, 1 / k), slope, joined=joined or {}, inverse=inverse)]
 
 
 def _to_exponential(problem: Problem, k: Ratio) -> Iterator[Move]:
@@ -119,7 +120,7 @@ def _to_exponential(problem: Problem, k: Ratio) -> Iterator[Move]:
         u = problem.fresh(
             0 if low is None else exp(k * low), None if high is None else exp(k * high)
         )
-        yield [Change(u, log(u.value) / k)]
+        yield [Change(u, log(u.value) / k, inverse=lambda: exp(k * problem.x.value))]
 
 
 def _to_logarithm(problem: Problem, bases: list[Ratio]) -> Iterator[Move]:
@@ -131,8 +132,9 @@ def _to_logarithm(problem: Problem, bases: list[Ratio]) -> Iterator[Move]:
     elif bases[0] != x:
         yield from _onto(problem, bases[0])
     elif _is_positive(problem):
-        u = problem.fresh(*(log(end) if end else None for end in (problem.low, problem.high)))
-        yield [Change(u, exp(u.value))]
+        low, high = (log(end) if end else None for end in (problem.low, problem.high))
+        u = problem.fresh(low, high)
+        yield [Change(u, exp(u.value), inverse=lambda: log(x))]
 
 
 def _waves(problem: Problem, waves: list[Atom]) -> Iterator[Move]:
@@ -246,8 +248,10 @@ def _by_derivative(problem: Problem, inner: list[Atom]) -> Iterator[Move]:
             limit(function, x, end, side, given) for end, side in zip(ends, (1, -1), strict=True)
         ]
         if None not in images:
-            u = problem.fresh(*map(algebra.end, images[::direction]))
-            yield [replace(change, u=u, images={atom: u.value})]
+            low, high = map(algebra.end, images[::direction])
+            u = problem.fresh(low, high)
+            inverse = partial(algebra.coerce, atom.value)
+            yield [replace(change, u=u, images={atom: u.value}, inverse=inverse)]
 
 
 def _peeled(problem: Problem, inner: list[Atom]) -> Iterator[Move]:
