@@ -74,6 +74,15 @@ class _ObservedSums(Totals):
             self.parts += (_ObservedSums(rows.columns, len(rows), self.shared),)
             yield point, self.parts[-1]
 
+    def constant_total(self, statistic: sp.Expr) -> sp.Expr:
+        before, total = self.rounded, self.total(statistic)
+        self.rounded = before
+        return total
+
+    @property
+    def is_kernel_rounded(self) -> bool:
+        return any(each.rounded for each in (self, *self.parts))
+
     def square(self, weight: sp.Expr, form: list[Term]) -> sp.Expr:
         return completed_squares(weight, form, self.total, lambda: self.rounded)
 
@@ -105,8 +114,13 @@ def likelihood_of(sample: Sample) -> SampleLikelihood:
         replaced=tuple((s, value.xreplace(shared)) for s, value in model.replaced),
     )
     steps = [*sample.notes]
-    if any(each.rounded for each in (sums, *sums.parts)):
-        steps.append(step("rounded", "Sums that do not stay short are rounded to 15 digits."))
+    if sums.is_kernel_rounded:
+        steps.append(
+            step(
+                "rounded",
+                "Sums over the rows are rounded to 15 digits, and so is all that follows.",
+            )
+        )
     if params != model.params.subs(shared):
         steps.append(
             step("support", "Every row must lie in the support, which leaves {0}.", params)

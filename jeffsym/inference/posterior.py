@@ -57,7 +57,7 @@ def posterior(model: Likelihood, observed: Any = None, prior: Any = "jeffreys") 
     return Density.of(measure, (*before.steps, *likelihood.steps, bayes), notes=tuple(notes))
 
 
-_NOTES = ("blank-rows", "censored-rows", "common-limit", "statistics")
+_NOTES = ("blank-rows", "rounded", "censored-rows", "common-limit", "statistics")
 
 
 def _require_probability_model(model: Likelihood) -> None:

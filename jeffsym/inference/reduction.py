@@ -24,6 +24,9 @@ class Summing(Protocol):
 
     def total(self, statistic: sp.Expr) -> sp.Expr: ...
 
+    def constant_total(self, statistic: sp.Expr) -> sp.Expr:
+        """A total that no parameter multiplies, so that the kernel is exact without it."""
+
     def row_sum(self, statistic: sp.Expr, mixed: sp.Expr) -> sp.Expr: ...
 
     def strata(self, mixed: sp.Expr) -> Iterable[tuple[Point, "Summing"]]:
@@ -65,8 +68,11 @@ def reduce_sample(
         else:
             product.add(rows.row_sum(statistic, mixed), coefficient)
 
-    for term in terms + free:
+    for term in terms:
         include(term, sums)
+    for term in free:
+        number, statistic = _signed_content(term.statistic)
+        product.add(number * sums.constant_total(statistic))
     product.exponents[sp.E] += [factor * sp.Add(*parts) for factor, parts in squares.items()]
     return _finished(product)
 
@@ -118,7 +124,7 @@ def _require_resolved(
 ) -> None:
     """Propriety turns on whether a residual sum of squares is zero, so rounding must not say."""
     spread = total(statistic**2) - total(statistic) ** 2 / total(sp.S.One)
-    if spread.is_Rational and pivot.is_Rational and pivot < _RESOLUTION * spread:
+    if (margin := pivot - _RESOLUTION * spread).is_number and balls.evaluate(margin, {}, 3) < 0:
         raise UndecidedError(
             f"In these rows, {plain(statistic)} is a linear function of the other columns to "
             "within rounding, and whether it is one exactly decides the posterior. Drop a "

@@ -98,6 +98,8 @@ class _EachRow:
     def total(self, statistic: sp.Expr) -> sp.Expr:
         return sp.Add(*(statistic.xreplace(row) for row in self.rows))
 
+    constant_total = total
+
     def row_sum(self, statistic: sp.Expr, mixed: sp.Expr) -> sp.Expr:
         return self.total(statistic * mixed)
 
@@ -156,6 +158,8 @@ class _Statistics:
         name = "Q" if own.is_Pow and own.exp == 2 else "L" if isinstance(own, sp.log) else "T"
         name = f"n_{own}" if own in self.row and own not in self.model.data else name
         return shared * self._named(name, self._sum(own), self._range(own))
+
+    constant_total = total
 
     def row_sum(self, statistic: sp.Expr, mixed: sp.Expr) -> sp.Expr:
         self.region += self.row

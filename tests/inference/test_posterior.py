@@ -155,3 +155,8 @@ def test_rounding_never_decides_whether_a_fit_is_exact():
     with pytest.raises(js.UndecidedError, match="within rounding"):
         model.posterior({"t": t, "y": 2.0**t})
     assert model.posterior({"t": t, "y": 2.0**t + 1}).propriety().verdict == "proper"
+
+
+def test_a_rounded_kernel_says_so():
+    assert "rounded" in str(NORMAL.posterior(np.random.default_rng(0).normal(size=100)))
+    assert "rounded" not in str(RATE.posterior({"y": np.arange(5000) % 7, "t": 1}))
