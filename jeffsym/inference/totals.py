@@ -256,7 +256,8 @@ def _scaled(column: Column) -> tuple[Integers, int, int] | None:
 
 def _whole(floats: Floats, scale: int, largest: float) -> Integers | None:
     """The floats times `scale`, if that makes each a whole number."""
-    whole = np.empty(len(floats), np.int32 if largest < 2**30 else np.int64)
+    kind: type[np.signedinteger[Any]] = np.int32 if largest < 2**30 else np.int64
+    whole = np.empty(len(floats), kind)
     for part in chunks(len(floats)):
         whole[part] = rounded = np.rint(floats[part] * float(scale))
         if not (rounded / float(scale) == floats[part]).all():
