@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 from threading import RLock
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from jeffsym.calculus import balls
@@ -149,7 +150,10 @@ class Information(Result):
                     f"The information is finite only where {plain(self._narrowed)}, and "
                     f"{symbol} = {plain(values[symbol])}."
                 )
-        return values_at(self.matrix, values, 1e-11)
+        matrix = values_at(self.matrix, values, 1e-11)
+        if np.isnan(matrix).any():
+            raise UndecidedError("The information has no value that could be computed there.")
+        return matrix
 
     @property
     def _narrowed(self) -> Region:

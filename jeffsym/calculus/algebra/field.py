@@ -9,9 +9,10 @@ from jeffsym.calculus.algebra.elementary import exp, summands
 from jeffsym.calculus.algebra.ratio import Atom, Bounds, Ratio, Ring
 from jeffsym.calculus.algebra.reading import read, read_log
 from jeffsym.calculus.algebra.signs import SignProver, Signs
+from jeffsym.calculus.algebra.slopes import slope_of
 from jeffsym.calculus.algebra.special import FUNCTIONS, polygamma, polylog
 from jeffsym.calculus.algebra.writing import Writer
-from jeffsym.calculus.region import POSITIVE, Domain, Region, declare
+from jeffsym.calculus.region import Region
 
 
 class Algebra(Ring):
@@ -175,24 +176,7 @@ class Algebra(Ring):
         if atom.head is sp.polylog and position == 1:
             return polylog(atom.args[0] - 1, argument) / argument
         args = [self.express(arg) for arg in atom.args]
-        if atom.head is sp.zeta and len(args) == 1:
-            k = self._bound("k", Domain.integers(2, sp.oo))
-            return -self.opaque(sp.Sum(sp.log(k) / k ** args[0], (k, 2, sp.oo))).value
-        if atom.head in (sp.uppergamma, sp.lowergamma) and position == 0:
-            u = self._bound("u", POSITIVE)
-            ends = (args[1], sp.oo) if atom.head is sp.uppergamma else (0, args[1])
-            return self.convert(
-                sp.Integral(u ** (args[0] - 1) * sp.exp(-u) * sp.log(u), (u, *ends))
-            )
-        place = sp.Dummy(real=True)
-        function = atom.head(*args[:position], place, *args[position + 1 :])
-        return self.convert(function.diff(place).subs(place, args[position]))
-
-    def _bound(self, name: str, domain: Domain) -> sp.Symbol:
-        """A variable of integration or summation that no declared name hides."""
-        while name in self.region.by_name:
-            name += "1"
-        return declare(name, domain)
+        return self.convert(slope_of(atom.head, args, position, self.region))
 
     def substitute(self, ratio: Ratio, values: Mapping[sp.Symbol, Ratio]) -> Ratio:
         return Substitution(self, values)(ratio)

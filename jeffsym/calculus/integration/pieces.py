@@ -50,6 +50,10 @@ def _zeros(problem: Problem, function: Ratio) -> Iterator[Ratio]:
         atoms = factor.atoms_in(problem.x.symbols)
         if not atoms or algebra.sign(factor) is not None:
             continue
+        if inner := next((a for a in atoms if isinstance(a.expr, sp.Piecewise)), None):
+            for value, _ in algebra.express(inner.value).args:
+                yield from _zeros(problem, factor.at({inner: algebra.convert(value)}))
+            continue
         line = factor.coefficients(atoms[0]) or []
         if len(atoms) > 1 or len(line) != 2:
             raise UnsplitError(problem)
