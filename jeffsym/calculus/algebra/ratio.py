@@ -364,5 +364,6 @@ class Ring:
         if key not in self._factors:
             checkpoint()
             content, factors = polynomial.factor()
+            factors.sort(key=str)  # FLINT's own order changes between its versions.
             self._factors[key] = content, [(self.whole(f), int(power)) for f, power in factors]
         return self._factors[key]
