@@ -102,5 +102,10 @@ def test_other_kernels_are_declined(kernel):
     assert on_cube(kernel, 2) is None
 
 
+def test_a_long_polynomial_is_declined_unexpanded():
+    share = a * b + (1 - a) * (1 - c)
+    assert on_cube(1 / (1 + share**60 * (1 - share) ** 60), 3) is None
+
+
 def test_an_unbounded_region_is_declined():
     assert beta_distribution(1 / (1 + a) ** 2, Region({a: POSITIVE})) is None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
+from math import comb, inf, prod
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ _SIZES = (22, 32, 48, 72, 108, 160)
 """Points in each variable. The change from one size to the next estimates the error."""
 _TOLERANCE = 5e-8
 _DRAWS = 20_000
+_MOST_TERMS, _HIGHEST_DEGREE = 1000, 24
 
 
 def beta_distribution(kernel: sp.Expr, region: Region) -> "BetaDistribution | None":
@@ -34,7 +36,7 @@ def beta_distribution(kernel: sp.Expr, region: Region) -> "BetaDistribution | No
         factors.append((domain.high - domain.low, sp.S.One))
     powers: dict[sp.Expr, sp.Expr] = {}
     for base, power in factors:
-        poly = base.xreplace(cube).as_poly(*units)
+        poly = _polynomial(base.xreplace(cube), units)
         if poly is None or poly.domain not in (sp.ZZ, sp.QQ) or not power.is_number:
             return None
         for factor, times in poly.factor_list()[1]:
@@ -52,6 +54,26 @@ def beta_distribution(kernel: sp.Expr, region: Region) -> "BetaDistribution | No
     return BetaDistribution(region, cube, mixtures)
 
 
+def _polynomial(expr: sp.Expr, symbols: Sequence[sp.Symbol]) -> sp.Poly | None:
+    """None also for a large one, since nothing could stop its expansion."""
+    terms, degree = _extent(expr)
+    return expr.as_poly(*symbols) if terms <= _MOST_TERMS and degree <= _HIGHEST_DEGREE else None
+
+
+def _extent(expr: sp.Expr) -> tuple[float, float]:
+    """Bounds on the terms and the degree of the expansion; infinite if it is no polynomial."""
+    if expr.is_Symbol or expr.is_number:
+        return 1, float(expr.is_Symbol)
+    if expr.is_Add or expr.is_Mul:
+        terms, degrees = zip(*map(_extent, expr.args), strict=True)
+        return (sum(terms), max(degrees)) if expr.is_Add else (prod(terms), sum(degrees))
+    if expr.is_Pow and expr.exp.is_Integer and 0 < (power := int(expr.exp)) <= _HIGHEST_DEGREE:
+        count, degree = _extent(expr.base)
+        if count <= _MOST_TERMS:
+            return min(comb(int(count) + power - 1, power), _MOST_TERMS + 1), power * degree
+    return inf, inf
+
+
 class BetaDistribution:
     """Each answer is a ball whose radius is an estimate. One that is out of reach is not finite."""
 
@@ -65,7 +87,7 @@ class BetaDistribution:
     def mean(self, function: sp.Expr, effort: int = 0) -> arb:
         function = function.xreplace(self.cube)
         owners = [each for each in self.mixtures if function.has(*each.symbols)]
-        if len(owners) == 1 and (poly := function.as_poly(*owners[0].symbols)) is not None:
+        if len(owners) == 1 and (poly := _polynomial(function, owners[0].symbols)) is not None:
             return owners[0].mean(poly)
         if (short := self._shortened(function)) is None:
             return arb.nan()
