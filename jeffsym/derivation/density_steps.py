@@ -1,7 +1,7 @@
 """What a story says of a density beyond the density's own steps."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 from mpmath.libmp import prec_to_dps
@@ -9,6 +9,9 @@ from mpmath.libmp import prec_to_dps
 from jeffsym.densities.density import Density
 from jeffsym.errors import UndecidedError
 from jeffsym.steps import Equation, Step, equation, step
+
+if TYPE_CHECKING:
+    from jeffsym.inference.comparison import Candidate
 
 _MOST_SIGNS = 3
 """With more integral signs, a mass is shown by its value alone."""
@@ -60,3 +63,10 @@ def facts(density: Density) -> dict[str, Any]:
         "propriety": str(propriety.verdict),
         "condition": propriety.condition,
     }
+
+
+def compared(row: "Candidate") -> dict[str, Any]:
+    """One of the default priors, for programs."""
+    prior = {"rules": row.names, "kernel": row.prior.kernel, "propriety": row.propriety}
+    posterior = {"propriety": row.posterior_propriety, "summaries": row.summaries}
+    return prior | {"matches": row.matches, "posterior": row.posterior and posterior}

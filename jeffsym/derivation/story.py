@@ -80,7 +80,8 @@ class Story:
             self._other_prior(entry)
         if self.plan.get("compare"):
             with self._section("The default priors side by side"):
-                self._conclude(self.model.priors(self.plan.get("observed")), argue=False)
+                self._conclude(table := self.model.priors(self.plan.get("observed")), argue=False)
+                self.results["comparison"] = [density_steps.compared(row) for row in table]
         implied = "observed" in self.plan and not any(map(self.plan.get, _ON_DATA))
         for entry in self.plan["posteriors"] + [{}] * implied:
             self.posterior(entry)
@@ -257,7 +258,8 @@ class Story:
             self._record("posteriors", entry, density, facts | {"summaries": found})
             asked = [*entry.get("summaries", ()), *filter(is_summary, entry.get("expected", ()))]
             if "table" in asked or not (asked or "expected" in entry or observed is None):
-                self._conclude(density.summary(), argue=False)
+                self._conclude(table := density.summary(), argue=False)
+                found["table"] = {name: row._asdict() for name, row in table.rows.items()}
             for request in dict.fromkeys(str(each) for each in asked if each != "table"):
                 summary = answer(density, request, self.quantities)
                 found[request] = summary.value
@@ -300,6 +302,12 @@ class Story:
                 table = model.sensitivity(self._target(entry), observed, priors)
                 self._conclude(table, argue=False, named=self._naming(entry, table))
                 self.sensitivities.append(table)
+                rows = {
+                    label: {"mean": row.mean, "sd": row.sd, "interval": row.interval}
+                    for label, row in table.rows.items()
+                }
+                facts = {"target": entry["target"], "priors": rows}
+                self.results.setdefault("sensitivity", []).append(facts)
         return self
 
     def _naming(self, entry: Plan, result: Any) -> dict[sp.Expr, sp.Expr]:

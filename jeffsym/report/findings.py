@@ -19,6 +19,6 @@ def finding(message: str, symbols: Mapping[str, sp.Symbol]) -> Step:
     values = [
         value
         for is_text, run in groupby(parts, lambda part: isinstance(part, str))
-        for value in (["".join(run)] if is_text else run)
+        for value in (["".join(map(str, run))] if is_text else run)
     ]
     return step("finding", "".join(f"{{{k}}}" for k in range(len(values))), *values)

@@ -195,3 +195,12 @@ def test_progress_shows_only_on_a_terminal(monkeypatch, is_terminal):
         while is_terminal and "Integrating" not in stream.getvalue():
             time.sleep(0.01)
     assert stream.getvalue()[-4:] == "\r\x1b[K" * is_terminal
+
+
+def test_json_holds_the_tables_by_name(jeffsym):
+    out = jeffsym("derive", *BINOMIAL, "--all", "--observed", "y=6", "n=20", "--json")[1]
+    results = json.loads(out)["results"]
+    assert results["posteriors"][0]["summaries"]["table"]["p"]["mean"]["text"] == "13/42"
+    (row,) = results["comparison"]
+    assert row["rules"] == ["Jeffreys", "reference"]
+    assert row["posterior"]["summaries"]["p"]["mean"]["value"] == pytest.approx(13 / 42)

@@ -184,9 +184,7 @@ class Stabilizer:
         if number == 1 and isinstance(-rest, Phi):
             return self.log(Phi(-(-rest).args[0]))
         if not _grows(total):
-            # Near the edge of a simplex, 1 - p - q keeps digits that 1 - (p + q) loses.
-            small = number == 1 and positive and not (rest.is_Add and rest.is_polynomial())
-            return op.Log1p(self.value(rest)) if small else None
+            return self._log_one_plus(rest) if number == 1 and positive else None
         signs = [1 if is_nonnegative(t, self.region) else sign(t, self.region) for t in total.args]
         if len(signs) == 2 and 1 in signs and all(signs):
             signed = zip(filter(None, signs), total.args, strict=True)
@@ -199,6 +197,14 @@ class Stabilizer:
             return op.Larger(first, second) + op.Log(-op.Expm1(-abs(second - first)))
         top, scaled = self._top_and_scaled(total)
         return top + op.Log(scaled if positive else abs(scaled))
+
+    def _log_one_plus(self, rest: sp.Expr) -> sp.Expr:
+        """Shares are taken off one at a time, since 1 - (p + q) loses digits near a corner."""
+        terms = rest.as_ordered_terms()
+        if not all(is_nonnegative(-term, self.region) for term in terms):
+            terms = [rest]
+        values = [self.value(term) for term in terms]
+        return sp.Add(*(op.Log1p(v / sp.Add(1, *values[:k])) for k, v in enumerate(values)))
 
     def _top_and_scaled(self, total: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         """A sum of modest coefficients times exponentials, as exp(top) times a modest sum."""
