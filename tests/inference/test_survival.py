@@ -76,6 +76,15 @@ def test_a_limit_within_a_support_of_several_cases():
     assert model.likelihood(TIMES).log_at({"m": 0.5, "s": 2, "k": 0.2}) == pytest.approx(expected)
 
 
+def test_a_survival_function_without_a_closed_form():
+    time, status = np.arange(1, 31) / 10, np.arange(30) % 2
+    model = js.Model("t ~ InverseGaussian(m, k)", params=["m", "k"], censor="t > c")
+    known = stats.invgauss(1 / 2, scale=2)
+    expected = np.where(status, known.logpdf(time), known.logsf(time)).sum()
+    likelihood = model.likelihood({"time": time, "status": status})
+    assert likelihood.log_at({"m": 1, "k": 2}) == pytest.approx(expected)
+
+
 def test_weibull():
     random = np.random.default_rng(2)
     time, status = random.weibull(1.5, 100), random.integers(0, 2, 100)
