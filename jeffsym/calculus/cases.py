@@ -5,6 +5,7 @@ Code that needs a sign asks its `Case`. Where the sign is open the case raises `
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from functools import lru_cache
 from math import gcd
@@ -17,7 +18,13 @@ from jeffsym.calculus import inequalities
 from jeffsym.calculus.inequalities import Inequality, having_signs, linear_form, multiplied_out
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.rows import Entry
-from jeffsym.calculus.same_sign import enclosed, number_bounds, range_bounds, same_sign_factors
+from jeffsym.calculus.same_sign import (
+    RANGES,
+    enclosed,
+    number_bounds,
+    range_bounds,
+    same_sign_factors,
+)
 from jeffsym.calculus.signs import possible_signs
 from jeffsym.timing import checkpoint
 
@@ -101,6 +108,14 @@ class Case:
         for symbol, domain in region.items():
             case = case.including(symbol, domain)
         return case
+
+    def as_given(self) -> "Case":
+        """This case as a starting point: its facts still hold, but no condition repeats them."""
+        if not self.facts:
+            return self
+        start = copy(self)
+        start.facts = ()
+        return start
 
     def assuming(self, expr: sp.Expr, allowed: Signs) -> "Case | None":
         """The subcase in which `expr` has one of these signs, or None if there is none."""
@@ -231,6 +246,11 @@ class Case:
                 return possible
         elif not expr.is_Mul:
             possible = self._linear_signs(expr, [])
+        if expr.is_Add and multiplied_out(expr) != expr:
+            # Multiplying out hides the signs of the terms as they were written.
+            own = {self.signs(term) for term in expr.args}
+            if own in ({POSITIVE}, {NEGATIVE}):
+                return own.pop()
         factors = same_sign_factors(expr, self.signs)
         if factors is None:
             return possible & self._opaque_signs(expr)
@@ -293,6 +313,10 @@ class Case:
             elif not unknown.is_Symbol:
                 found += having_signs(unknown, self.signs(unknown))
                 found += inequalities.products_of_bounds(unknown, self._system)
+                if values := RANGES.get(type(unknown)):
+                    inside = POSITIVE | ZERO if values.closed[0] else POSITIVE
+                    found += having_signs(unknown - values.low, inside)
+                    found += having_signs(values.high - unknown, inside)
         return found
 
     def _open_factor(self, expr: sp.Expr) -> sp.Expr:
@@ -351,6 +375,18 @@ def relation(expr: sp.Expr, allowed: Signs) -> sp.Basic:
 def whole(region: Region) -> Case:
     """The case that assumes nothing. Sharing it shares the signs found in it."""
     return Case(region)
+
+
+@contextmanager
+def unless_open() -> Iterator[None]:
+    """Give up a block on what is unknown or hidden. A split on a constant goes on."""
+    try:
+        yield
+    except Split as split:
+        if not split.expr.has(Hidden):
+            raise
+    except Unknown:
+        pass
 
 
 def explore(work: Callable[[Case], T], case: Case) -> list[tuple[Case, T | Unknown]]:

@@ -19,6 +19,15 @@ _ALWAYS_POSITIVE = (sp.exp, sp.cosh, sp.erfc, Phi)
 _POSITIVE_WITH_LAST = (sp.besselk, sp.uppergamma, sp.expint)
 _POSITIVE_WITH_ARGUMENTS = (sp.gamma, sp.beta, sp.lowergamma, sp.factorial)
 _ODD_AND_RISING = (sp.sign, sp.atan, sp.sinh, sp.tanh, sp.erf, sp.asin, sp.asinh, sp.atanh)
+RANGES = {
+    **dict.fromkeys((sp.sin, sp.cos, sp.sign), Domain(-sp.S.One, sp.S.One, closed=(True, True))),
+    **dict.fromkeys((sp.tanh, sp.erf), Domain(-sp.S.One, sp.S.One)),
+    sp.erfc: Domain(sp.S.Zero, sp.S(2)),
+    sp.atan: Domain(-sp.pi / 2, sp.pi / 2),
+    Phi: Domain(sp.S.Zero, sp.S.One),
+}
+"""The values of the bounded functions."""
+
 _LARGEST_TO_FACTOR = 400
 _HIGHEST_POWER = 64
 _MOST_COMPARED = 3

@@ -87,6 +87,10 @@ CONDITIONAL = [
     ("(y - x)^(-n)", "x:(-oo,0) y:(r,oo)", "n:N r:Z", "And(n > 2, r > 0)"),
     ("(x + y)^(-a)", "x:(0,c) y:U", "a:R c:Z", "Or(a < 2, Eq(c, 0))"),
     ("1/(x^a + y^b)", "x:U y:U", "a:P b:P", "a b < a + b"),
+    ("exp(-(x - y)^2 (1 + x)^a)", "x:P y:P", "a:R", "a > 2"),
+    ("exp(-(x + y)^a)", "x:P y:P", "a:R", "a > 0"),
+    ("(1 - r cos(t))^(-a)", "r:U t:(0,pi)", "a:P", "a < 3/2"),
+    ("a b^(3a - 1) exp(-a)", "a:P b:(0,m)", "m:P", "m < exp(1/3)"),
     ("(m^2 + n^2)^(-a)", "m:N n:N", "a:R", "a > 1"),
     ("exp(u a + v (a + b) - exp(a) - exp(a + b))", "a:R b:R", "u:Z v:Z", "And(u > 0, v > 0)"),
     ("expit(a) expit(-a) expit(a + b)/(1 + b^2)^c", "a:R b:R", "c:R", "c > 1/2"),
@@ -182,14 +186,14 @@ def test_running_out_of_time_keeps_what_was_settled(monkeypatch):
     from jeffsym import timing
     from jeffsym.calculus.convergence.several import search
 
-    original = search.converges
+    original = search.converges_on_line
 
     def then_late(*arguments):
         found = original(*arguments)
         monkeypatch.setattr(timing, "monotonic", lambda: float("inf"))
         return found
 
-    monkeypatch.setattr(search, "converges", then_late)
+    monkeypatch.setattr(search, "converges_on_line", then_late)
     found = density("exp(-z)/(1 + x^2 + y^2)^2", "z:P x:R y:R").propriety()
     assert found.verdict == "undecided"
     assert "As z → ∞, the kernel behaves like exp(−z)" in told(found)

@@ -95,3 +95,15 @@ def test_running_out_of_time_is_undecided():
 def test_a_kernel_that_is_negative_or_not_real_is_refused(kernel):
     with pytest.raises(js.ModelError, match="negative"):
         density(kernel).propriety()
+
+
+def test_a_special_case_is_not_blamed_on_a_fixed_power():
+    found = js.Density("1/Abs(x - c)", {"x": "(0, 1)"}, {"c": "real"}).propriety()
+    text = " ".join(found.explain().split())
+    assert "behaves like a constant, but for special cases" in text
+    assert "0 > −1" not in text
+
+
+def test_a_constant_factor_that_vanishes_leaves_no_mass():
+    found = density("binomial(n, y)/x", n="0..oo", y="0..oo").propriety()
+    assert str(found) == "The density in x is proper exactly when n < y."

@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from jeffsym.calculus.cases import whole
 from jeffsym.calculus.convergence.outcome import Convergence, Verdict
 from jeffsym.calculus.region import Region
 
@@ -16,7 +17,7 @@ def converges(kernel: sp.Expr, over: Region, given: Region) -> Convergence:
     if len(over) == 1:
         from jeffsym.calculus.convergence.line import converges_on_line
 
-        return converges_on_line(kernel, over, given)
+        return converges_on_line(kernel, over, whole(given))
     from jeffsym.calculus.convergence.several import converges_jointly
 
     return converges_jointly(kernel, over, given)

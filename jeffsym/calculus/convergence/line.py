@@ -7,7 +7,7 @@ from functools import partial
 import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Approach, Local
-from jeffsym.calculus.cases import POSITIVE, Case, Unknown, explore, whole
+from jeffsym.calculus.cases import POSITIVE, Case, Unknown, explore
 from jeffsym.calculus.convergence.factors import vanishing
 from jeffsym.calculus.convergence.line_ledger import Ledger
 from jeffsym.calculus.convergence.line_point import Periodic, renamed
@@ -21,13 +21,13 @@ from jeffsym.errors import OutOfTimeError
 from jeffsym.steps import Step, step
 
 
-def converges_on_line(kernel: sp.Expr, over: Region, given: Region) -> Convergence:
+def converges_on_line(kernel: sp.Expr, over: Region, base: Case) -> Convergence:
     ((x, domain),) = over.items()
     constant, kernel = kernel.as_independent(x, as_Add=False)
     prove = _summed if domain.discrete else _bounded if named_totals(kernel, x) else _integrated
     steps: list[Step] = []
     try:
-        ledger = Ledger(whole(given), steps)
+        ledger = Ledger(base.as_given(), steps)
         prove(kernel, x, domain, ledger)
         return ledger.closed(_trivial(constant, domain, ledger.base))
     except OutOfTimeError as error:
@@ -126,6 +126,7 @@ def _summed(kernel: sp.Expr, n: sp.Symbol, domain: Domain, ledger: Ledger) -> No
             ledger.examine(kernel, approach, domain, ledger.base, approach)
     if ledger.culprits:
         return
+    before = ledger.open, ledger.infinite
     ends = [end for end in (domain.low, domain.high) if end not in (sp.oo, -sp.oo)]
     for finder, points in _located(kernel, x, domain, ledger):
         for point in domain.values or dict.fromkeys(points + ends):
@@ -137,7 +138,7 @@ def _summed(kernel: sp.Expr, n: sp.Symbol, domain: Domain, ledger: Ledger) -> No
                         step("each-term", "The term at {0} = {1} is infinite.", n, point)
                     )
                     ledger.diverges(case.condition(), Approach(x, point, 1))
-    if ledger.open | ledger.infinite == sp.false:
+    if (ledger.open, ledger.infinite) == before:
         ledger.steps.append(step("each-term", "Every term is finite."))
 
 

@@ -7,7 +7,7 @@ import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Approach
 from jeffsym.calculus.cases import Case, Unknown, explore
-from jeffsym.calculus.conditions import separating, simplify_condition
+from jeffsym.calculus.conditions import separating, simplified_in
 from jeffsym.calculus.convergence.line_point import Finding, examine
 from jeffsym.calculus.convergence.line_wording import conclusion, describe, unsettled
 from jeffsym.calculus.convergence.outcome import Convergence
@@ -46,17 +46,14 @@ class Ledger:
 
     def gives_up(self, case: Case, what: str, reason: Unknown) -> None:
         """Record an open case, unless the mass is already known to be infinite there."""
-        if (
-            simplify_condition(case.condition() & _negated(self.infinite), self.base.region)
-            != sp.false
-        ):
+        if simplified_in(case.condition() & _negated(self.infinite), self.base) != sp.false:
             self.open |= case.condition()
             if unsettled(reason) not in self.steps:
                 self.steps += [step("unsettled", what), unsettled(reason)]
 
     def closed(self, trivial: sp.Basic) -> Convergence:
         """The verdict, given that the integral is zero under `trivial`."""
-        given, finite = self.base.region, trivial | _negated(self.infinite | self.open)
+        given, finite = self.base, trivial | _negated(self.infinite | self.open)
         if self.open == sp.false:
             result = Convergence.when(finite, given)
         else:

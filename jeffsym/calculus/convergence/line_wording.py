@@ -70,7 +70,7 @@ def diverges_at(culprits: list[Approach]) -> Step:
 
 def describe(approach: Approach, leaves: Leaves, finite: sp.Basic | None) -> list[Step]:
     """`finite` is the exact condition for finite mass here, if there is one."""
-    if len(leaves) == 1:
+    if all(found == leaves[0][1] for _, found in leaves):
         return argument(approach, leaves[0][1])
     generic = [found for case, found in leaves if all(signs != ZERO for _, signs in case.facts)]
     first = generic[0] if generic else None
@@ -82,7 +82,8 @@ def describe(approach: Approach, leaves: Leaves, finite: sp.Basic | None) -> lis
             text = f", which is integrable there exactly when {{3}} {side} −1"
             text += {sp.true: ": always.", sp.false: ": never."}.get(finite, ", that is, when {4}.")
             return _behavior(approach, first, text, first.power, finite)
-        steps = _behavior(approach, first, ".")
+        same = all(_same_order(first, found) for _, found in leaves)
+        steps = _behavior(approach, first, "." if same else ", but for special cases.")
     steps.append(step("cases", "Each case is compared with the standard integrals.", show=[table]))
     reasons = {found.args: found for _, found in leaves if isinstance(found, Unknown)}
     steps += [unsettled(reason) for reason in reasons.values()]
@@ -103,7 +104,7 @@ def _same_order(first: Finding, other: Finding | Unknown) -> bool:
 
 def _plain_power(found: Finding | Unknown, generic: Finding) -> bool:
     """Whether a case is decided by the generic power, or is its divergent borderline."""
-    if isinstance(found, Unknown) or generic.power is None:
+    if isinstance(found, Unknown) or generic.power is None or generic.power.is_number:
         return False
     return found.power == generic.power or (found.test is Test.LOGARITHMS and not found.finite)
 

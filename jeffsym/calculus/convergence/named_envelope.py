@@ -43,7 +43,11 @@ class Envelope:
             self._attempts = 0
             ways = Ways(self.outer, self.inner, self.case, rate)
             if (bounds := self._search(self._factors(integrand, sp.S.One), [], ways)) is not None:
-                return list(dict.fromkeys((g.as_coeff_Mul()[1], h) for g, h in bounds))
+                return list(
+                    dict.fromkeys(
+                        (g.as_independent(*g.free_symbols, as_Add=False)[1], h) for g, h in bounds
+                    )
+                )
         return None
 
     def _rates(self, integrand: sp.Expr) -> list[sp.Expr]:

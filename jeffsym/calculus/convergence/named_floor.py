@@ -6,13 +6,12 @@ A sum is the integral of a step function, whose steps start at y + Î´ for some Î
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Local
-from jeffsym.calculus.cases import Hidden, Split, Unknown, range_of
+from jeffsym.calculus.cases import Hidden, range_of, unless_open
 from jeffsym.calculus.convergence.box import WIDTH
 from jeffsym.calculus.inequalities import multiplied_out
 from jeffsym.calculus.region import UNIT, Domain, Region
@@ -89,24 +88,12 @@ def _trials(
         yield trial, slope, region
 
 
-@contextmanager
-def _unless_open() -> Iterator[None]:
-    """Give up on what depends on a hidden quantity. A split on a constant goes on."""
-    try:
-        yield
-    except Split as split:
-        if not split.expr.has(Hidden):
-            raise
-    except Unknown:
-        pass
-
-
 def _lies_inside(
     value: sp.Expr, scale: sp.Expr, domain: Domain, local: Local, region: Region
 ) -> bool:
     local = Local(local.approach, local.case.within(region))
     gaps = [gap for gap in (value - domain.low, domain.high - value) if not gap.has(sp.oo)]
-    with _unless_open():
+    with unless_open():
         if all(local.sign(gap) >= (0 if domain.integer else 1) for gap in gaps):
             # A sum is like an integral only if its steps become narrow.
             return not (domain.integer and region and local.is_bounded(scale))
@@ -115,7 +102,7 @@ def _lies_inside(
 
 def order_within(expr: sp.Expr, local: Local, region: Region) -> sp.Expr | None:
     """The order of `expr`, if it is not zero and is the same all over `region`."""
-    with _unless_open():
+    with unless_open():
         order = Local(local.approach, local.case.within(region), _DEPTHS).order(expr)
         if order and order.free_symbols.isdisjoint(region):
             return order.written(local.approach.t)

@@ -13,17 +13,15 @@ import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Approach, Local
 from jeffsym.calculus.cases import POSITIVE, Case, Split, Unknown
-from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.inequalities import multiplied_out
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.roots.finder import Finder
+from jeffsym.calculus.same_sign import RANGES
 
 Way = list[sp.Expr]
 
 U = sp.Symbol("u", positive=True, own=True, product=True)
 U_RANGE = Region({U: Domain(sp.S.Zero, sp.oo)})
-
-_BOUNDED = (Phi, sp.erf, sp.erfc, sp.tanh, sp.atan, sp.sin, sp.cos, sp.sign)
 
 
 class Ways:
@@ -57,7 +55,7 @@ class Ways:
         return self._found[base, above]
 
     def _above(self, base: sp.Expr) -> Iterator[Way]:
-        if isinstance(base, _BOUNDED):
+        if type(base) in RANGES:
             yield [sp.S.One]
         if base.is_Add and self.rate is not None:
             yield from self._gathered_in_u(base)

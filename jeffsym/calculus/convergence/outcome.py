@@ -6,8 +6,8 @@ from enum import StrEnum
 
 import sympy as sp
 
-from jeffsym.calculus.conditions import simplify_condition
-from jeffsym.calculus.region import Region
+from jeffsym.calculus.cases import Case
+from jeffsym.calculus.conditions import simplified_in
 from jeffsym.errors import OutOfTimeError
 from jeffsym.steps import Step, step
 
@@ -38,9 +38,9 @@ class Convergence:
     """When undecided: where the integral was shown finite, and where infinite."""
 
     @classmethod
-    def when(cls, condition: sp.Basic, given: Region, steps: Iterable[Step] = ()) -> "Convergence":
+    def when(cls, condition: sp.Basic, given: Case, steps: Iterable[Step] = ()) -> "Convergence":
         """Finite exactly under `condition`."""
-        condition = simplify_condition(condition, given)
+        condition = simplified_in(condition, given)
         verdict = {sp.true: Verdict.PROPER, sp.false: Verdict.IMPROPER}.get(condition)
         return cls(verdict or Verdict.CONDITIONAL, condition, tuple(steps))
 
@@ -62,15 +62,15 @@ class Convergence:
 
     @classmethod
     def between(
-        cls, finite: sp.Basic, infinite: sp.Basic, given: Region, steps: Iterable[Step] = ()
+        cls, finite: sp.Basic, infinite: sp.Basic, given: Case, steps: Iterable[Step] = ()
     ) -> "Convergence":
         """Finite under one condition, infinite under the other: undecided if they leave a gap."""
-        if simplify_condition(sp.Or(finite, infinite), given) == sp.true:
+        if simplified_in(sp.Or(finite, infinite), given) == sp.true:
             return cls.when(finite, given, steps)
-        settled = simplify_condition(finite, given), simplify_condition(infinite, given)
+        settled = simplified_in(finite, given), simplified_in(infinite, given)
         return cls(Verdict.UNDECIDED, None, tuple(steps), settled)
 
-    def joined(self, other: "Convergence", given: Region) -> "Convergence":
+    def joined(self, other: "Convergence", given: Case) -> "Convergence":
         """What this undecided result and another argument show together."""
         if other.condition is not None:
             return other

@@ -41,6 +41,7 @@ class Finder:
         self.x, self.case = x, case
         self._roots: dict[sp.Expr, Points] = {}
         self._found: dict[tuple[sp.Expr, sp.Expr, sp.Expr], Points] = {}
+        self._asked: list[tuple[sp.Expr, sp.Expr, sp.Expr]] = []
         self._derivatives = 0
 
     def inside(self, low: sp.Expr, high: sp.Expr) -> Case:
@@ -154,7 +155,11 @@ class Finder:
         """The isolated zeros of f, apart from its singular points."""
         checkpoint()
         if (f, low, high) not in self._found:
-            self._found[f, low, high] = list(dict.fromkeys(self._zeros(f, low, high)))
+            self._asked.append((f, low, high))
+            try:
+                self._found[f, low, high] = list(dict.fromkeys(self._zeros(f, low, high)))
+            finally:
+                self._asked.pop()
         return self._found[f, low, high]
 
     def _zeros(self, f: sp.Expr, low: sp.Expr, high: sp.Expr) -> Points:
@@ -173,7 +178,9 @@ class Finder:
             return self.zeros(DEFINITIONS[type(f)](*f.args), low, high)
         if isinstance(f, sp.gamma):
             return []
-        if (factors := same_sign_factors(f, inside.signs)) is not None:
+        # Taking logarithms and undoing them can lead back to a question that is still open.
+        again = self._asked.count((f, low, high)) > 1
+        if not again and (factors := same_sign_factors(f, inside.signs)) is not None:
             return [point for factor, _ in factors for point in self.zeros(factor, low, high)]
         if (shared := self._shared_zeros(f, low, high)) is not None:
             return shared

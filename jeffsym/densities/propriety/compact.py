@@ -22,7 +22,7 @@ _MULTIPLICITY = (
     "are definable in an o-minimal structure. So the multiplicity is bounded."
 )
 _MIXTURE = (
-    "The density is linear in each of {0}. So on each of finitely many simplices, or on the box, "
+    "The density is linear in {0}. So on a box, or on each of finitely many simplices, "
     "it is a mixture of the densities at the corners. Seeing the component's label as well could "
     "only add information, and the label's Jeffreys prior is Dirichlet or a product of betas."
 )

@@ -6,6 +6,7 @@ from functools import partial
 
 import sympy as sp
 
+from jeffsym.calculus.cases import whole
 from jeffsym.calculus.convergence import Convergence, Verdict, converges
 from jeffsym.calculus.convergence.named import named_totals
 from jeffsym.calculus.rows import Gram, is_row_sum
@@ -15,7 +16,7 @@ from jeffsym.densities.propriety.scores import by_fatou, squared_score, uncensor
 from jeffsym.errors import OutOfTimeError
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.steps import equation, step
-from jeffsym.timing import timed
+from jeffsym.timing import attempt, timed
 
 Route = Callable[[], Convergence | None]
 
@@ -32,12 +33,12 @@ def convergence(measure: Measure) -> Convergence:
     for position, route in enumerate(routes, 1):
         try:
             with timed(1 if position == len(routes) else 0.6):
-                found = route()
+                found = attempt(route)
         except OutOfTimeError as error:
             found = Convergence.out_of_time(error)
         if (
             found is not None
-            and (known := known.joined(found, measure.constants)).condition is not None
+            and (known := known.joined(found, whole(measure.constants))).condition is not None
         ):
             break
     return known

@@ -6,6 +6,7 @@ of the sample space, and the terms of the formula that cancel never appear.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, islice
 
@@ -13,17 +14,17 @@ import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Approach, Local
 from jeffsym.calculus.cases import Case, Unknown, explore, whole
-from jeffsym.calculus.convergence import Convergence
+from jeffsym.calculus.convergence import Convergence, Verdict
 from jeffsym.calculus.convergence.box import Box
 from jeffsym.calculus.convergence.line_point import Finding, at_least, examine
 from jeffsym.calculus.convergence.line_wording import argument, at, diverges_at
 from jeffsym.calculus.convergence.named_floor import Window, order_within, windows
 from jeffsym.calculus.region import Domain, Region
+from jeffsym.errors import NonRegularError
 from jeffsym.information.fisher import fisher
 from jeffsym.information.likelihood import Likelihood
 from jeffsym.information.normalization import complete
 from jeffsym.steps import Step, equation, step
-from jeffsym.timing import attempt
 
 _MOST_PARAMETERS = 3
 _MOST_MIXED = 6
@@ -57,12 +58,15 @@ def uncensored_determinant(model: Likelihood) -> sp.Expr | None:
     full = replace(model, data=Region({y: Domain(low, high)}), censored=())
     if full.design and full.loglik.free_symbols.isdisjoint(full.design.symbols):
         full = replace(full, design=None)
-    return attempt(lambda: fisher(full).det)
+    with suppress(NonRegularError):
+        information = fisher(full)
+        return information.det if information.params == model.params else None
+    return None
 
 
 def by_fatou(model: Likelihood) -> Convergence | None:
     """A proof that the Jeffreys prior of `model` is improper for all constants, if one is found."""
-    params = model.params
+    params = fisher(model).params
     if len(model.data) != 1 or len(params) > _MOST_PARAMETERS:
         return None
     if (density := _log_density(model)) is None:
@@ -83,7 +87,7 @@ def by_fatou(model: Likelihood) -> Convergence | None:
                     *(proofs[0][1] if len(proofs) == 1 else told),
                     diverges_at([path.approach]),
                 ]
-                return Convergence.when(sp.false, model.constants, steps)
+                return Convergence(Verdict.IMPROPER, sp.false, tuple(steps))
     return None
 
 

@@ -35,12 +35,12 @@ def converges_jointly(kernel: sp.Expr, over: Region, given: Region) -> Convergen
     try:
         for case, found in each_case(in_case, whole(given)):
             cases.append((case, _outcome(found)))
-        return _concluded(cases, given)
+        return _concluded(cases, whole(given))
     except OutOfTimeError as error:
         return Convergence.out_of_time(error, _steps(cases))
 
 
-def _concluded(cases: list[tuple[Case, Outcome]], given: Region) -> Convergence:
+def _concluded(cases: list[tuple[Case, Outcome]], given: Case) -> Convergence:
     finite = sp.Or(*(sp.And(case.condition(), found.sufficient) for case, found in cases))
     if all(found.sufficient == found.necessary for _, found in cases):
         return Convergence.when(finite, given, _steps(cases))

@@ -10,16 +10,10 @@ from jeffsym.calculus.convergence.several.newton import is_bounded
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle, shown
 from jeffsym.calculus.convergence.several.product import Terms, spread, summed
 from jeffsym.calculus.functions import Phi
-from jeffsym.calculus.region import POSITIVE, UNIT, Domain, Region
+from jeffsym.calculus.region import POSITIVE, Domain, Region
 from jeffsym.calculus.rows import Gram, is_row_sum
-from jeffsym.calculus.same_sign import range_bounds
+from jeffsym.calculus.same_sign import RANGES, range_bounds
 from jeffsym.steps import equation, step
-
-_RANGES = {
-    **dict.fromkeys((sp.sin, sp.cos, sp.tanh, sp.erf, sp.sign), Domain(-sp.S.One, sp.S.One)),
-    sp.atan: Domain(-sp.pi / 2, sp.pi / 2),
-    Phi: UNIT,
-}
 
 
 def by_bounded_factors(problem: Problem, settle: Settle) -> Iterator[Outcome]:
@@ -29,7 +23,9 @@ def by_bounded_factors(problem: Problem, settle: Settle) -> Iterator[Outcome]:
         return problem.with_kernel(sp.Mul(bound, *(f for f in factors if f not in dropped)))
 
     def bounded(factor: sp.Expr) -> bool:
-        return is_bounded(problem.with_kernel(factor))
+        parts = sp.Mul.make_args(factor)
+        falling = all(isinstance(f, sp.exp) and problem.weak_sign(f.exp) < 0 for f in parts)
+        return falling or is_bounded(problem.with_kernel(factor))
 
     def compared(dropped: list[sp.Expr], bound: sp.Expr = sp.S.One) -> Outcome:
         larger = without(dropped, bound)
@@ -70,11 +66,11 @@ def by_bounded_factors(problem: Problem, settle: Settle) -> Iterator[Outcome]:
 def _has_a_level_base(factor: sp.Expr, problem: Problem) -> bool:
     """It stays away from 0 and ∞ whatever values its bounded functions take."""
     base, power = (factor, sp.S.One) if isinstance(factor, sp.exp) else factor.as_base_exp()
-    heights = {f: sp.Dummy() for f in base.atoms(*_RANGES)}
+    heights = {f: sp.Dummy() for f in base.atoms(*RANGES)}
     base = base.xreplace(heights)
     if not heights or problem.varies(power) or not base.free_symbols <= set(heights.values()):
         return False
-    low, high = range_bounds(base, Region((h, _RANGES[type(f)]) for f, h in heights.items()))
+    low, high = range_bounds(base, Region((h, RANGES[type(f)]) for f, h in heights.items()))
     return bool(low > 0 and high < sp.oo)
 
 

@@ -20,6 +20,9 @@ def by_blowing_up(problem: Problem, settle: Settle) -> Iterator[Outcome]:
     mixed = [
         own for own in sums if own.is_Add and {*map(problem.weak_sign, own.args)} not in ({1}, {-1})
     ]
+    powers = sp.Tuple(*problem.product.terms).atoms(sp.Pow)
+    raised = {p.base for p in powers if p.base.is_Add and p.exp.free_symbols}
+    mixed += [own for own in sums if own in raised]
     for x, y in combinations(problem.leaves, 2):
         ends = {problem.over[x], problem.over[y]}
         if not (ends <= {POSITIVE, REAL} or ends in ({UNIT}, {_FAR})):

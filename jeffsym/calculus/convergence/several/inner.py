@@ -6,11 +6,12 @@ polynomial factor, such as that of a moment, ride along.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from jeffsym.calculus.cases import Case
+from jeffsym.calculus.cases import Case, Unknown
 from jeffsym.calculus.convergence.outcome import diverges
 from jeffsym.calculus.convergence.several.data import whole_batch
 from jeffsym.calculus.convergence.several.forms import (
@@ -59,8 +60,9 @@ def by_inner_integral(problem: Problem, settle: Settle) -> Iterator[Outcome]:
     for attempt in (_gaussian, _gamma_or_beta, _circle):
         for x in problem.leaves:
             if not problem.over[x].discrete and (found := attempt(problem, x)):
-                yield _integrated(problem, x, *found, settle)
-                return
+                with suppress(Unknown):
+                    yield _integrated(problem, x, *found, settle)
+                    return
 
 
 def _integrated(
@@ -89,7 +91,9 @@ def _integrated(
     text = opening + (", finite exactly when {1}" if at_risk else "")
     text += (
         ". Up to bounded factors it leaves"
-        if cut.polynomials or cut.powers
+        if cut.polynomials
+        or cut.powers
+        or (master.name == "a Gaussian" and problem.over[x] != REAL)
         else ". It leaves a multiple of"
     )
     found = settle(rest).after(shown(rest, "inner-integral", text, x, at_risk))
@@ -201,7 +205,8 @@ def _gaussian(problem: Problem, x: sp.Symbol) -> tuple[Slice, Master] | None:
     if problem.over[x] == POSITIVE and any(p.has(sp.log(x)) for p in problem.product.terms):
         u = problem.fresh(REAL)
         problem, x = problem.substituted(x, sp.exp(u), u, REAL), u
-    if problem.over[x] != REAL or (cut := _sliced(problem, x, x)).powers:
+    domain = problem.over[x]
+    if domain.bounded or (cut := _sliced(problem, x, x)).powers:
         return None
 
     def by_degree(term: sp.Expr) -> Terms | None:
@@ -213,6 +218,13 @@ def _gaussian(problem: Problem, x: sp.Symbol) -> tuple[Slice, Master] | None:
         return None
     level, slope, bend = (found[sp.S(k)] for k in range(3))
     precision = tidy(-2 * bend, problem.region)
+    if domain != REAL:
+        # A half-line that holds the center holds at least half of the mass.
+        end, side = (domain.low, 1) if domain.high == sp.oo else (domain.high, -1)
+        if slope == 0 or problem.signs(precision) != {1}:
+            return None
+        if problem.weak_sign(tidy(side * (slope - end * precision), problem.region)) <= 0:
+            return None
     if precision == 0:
         return cut, Master("a Gaussian", (precision,), sp.S.One)
     center = tidy(slope / precision, problem.region)

@@ -1,12 +1,11 @@
 """A function of one variable has the size that its orders at its ends and zeros give it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import sympy as sp
 
 from jeffsym.calculus.asymptotics.local import Local
-from jeffsym.calculus.cases import Unknown
+from jeffsym.calculus.cases import Unknown, unless_open
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle, shown
 from jeffsym.calculus.region import Domain
 from jeffsym.calculus.roots.finder import Finder
@@ -62,7 +61,7 @@ def _from_their_least(groups: list[sp.Expr], problem: Problem) -> list[sp.Expr]:
     moving = [group for group in groups if problem.varies(group)]
     if len(moving) == len(groups) or not any(group.has(sp.Function) for group in moving):
         return groups
-    with suppress(Unknown):
+    with unless_open():
         shifted = [group - _least(group, problem) for group in moving]
         return [*shifted, sp.Add(*groups) - sp.Add(*shifted)]
     return groups
@@ -86,7 +85,7 @@ def _profile(f: sp.Expr, problem: Problem) -> sp.Expr | None:
         return None
     finder, domain = found
     x, low, high = finder.x, domain.low, domain.high
-    with suppress(Unknown):
+    with unless_open():
         points = finder.ordered(finder.singular(f, low, high) + finder.zeros(f, low, high))
         sign, inner = finder.local(low, 1).sign(f), sp.S.One
         for point in points:

@@ -1,14 +1,14 @@
 """The order in which arguments are tried: exact and cheap ones first."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import sympy as sp
 
-from jeffsym.calculus.cases import Unknown
-from jeffsym.calculus.convergence import Convergence, converges
+from jeffsym.calculus.cases import Unknown, unless_open
+from jeffsym.calculus.convergence import Convergence
+from jeffsym.calculus.convergence.line import converges_on_line
 from jeffsym.calculus.convergence.several import (
     comparison,
     corners,
@@ -56,6 +56,7 @@ MOVES: tuple[Move, ...] = (
     substitution.by_powers,
     substitution.by_logarithms,
     profiles.by_profiles,
+    substitution.by_half_angles,
     comparison.by_integral_test,
     splitting.by_cutting,
     corners.by_blowing_up,
@@ -86,8 +87,10 @@ class Search:
             raise Unknown("The kernel has no finite value.")
         if problem.product.vanishes(problem.case):
             return Outcome.exactly(sp.true, step("zero", "The kernel is zero here."))
-        if len(problem.over) < 2:
-            found = converges(problem.kernel, problem.over, problem.case.region)
+        if not problem.over:
+            return Outcome.exactly(sp.true)
+        if len(problem.over) == 1:
+            found = converges_on_line(problem.kernel, problem.over, problem.case)
             return Outcome(found.finite_when, sp.Not(found.infinite_when), found.steps)
         known, notes = Outcome(), Outcome().steps
         try:
@@ -114,7 +117,7 @@ class Search:
                 return
         for move in MOVES:
             # No move may use up what the later ones need.
-            with suppress(Unknown):
+            with unless_open():
                 yield from move(problem, partial(self.settle, limit=(self._spent + 2 * limit) / 3))
 
 

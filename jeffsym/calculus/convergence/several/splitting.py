@@ -196,7 +196,7 @@ def _resolved(expr: sp.Expr, problem: Problem) -> sp.Expr:
 def _beside_its_zero(gap: sp.Expr, problem: Problem) -> int:
     """The sign of a·x^k + b, where it vanishes at an end of the positive range of x. Else 0."""
     for x, domain in problem.over.items():
-        form = as_binomial(gap, x) if x.is_positive and domain.free_symbols else None
+        form = as_binomial(gap, x) if domain.free_symbols and problem.signs(x) == POSITIVE else None
         if form and form[1].is_positive and problem.signs(form[0]) in (POSITIVE, NEGATIVE):
             for end, side in ((domain.low, 1), (domain.high, -1)):
                 if end != sp.oo and is_zero(gap.xreplace({x: end}), problem.region):

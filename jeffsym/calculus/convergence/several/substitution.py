@@ -187,3 +187,29 @@ def by_logarithms(problem: Problem, settle: Settle) -> Iterator[Outcome]:
             pairs.append((u, sp.log(x)))
     if pairs:
         yield settled_after(changed, settle, "remove the logarithms", *pairs)
+
+
+def by_half_angles(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """Sines and cosines are rational in the tangent of half the angle."""
+    waves, changed, pairs = problem.kernel.atoms(sp.sin, sp.cos), problem, []
+    for x in problem.leaves:
+        domain, own = problem.over[x], [wave for wave in waves if wave.has(x)]
+        if not own or not domain.bounded or domain.discrete or domain.free_symbols:
+            continue
+        if any(wave.args[0].diff(x) not in (1, -1, 2, -2) for wave in own):
+            continue
+        shift = sp.pi if domain.high > sp.pi else sp.S.Zero
+        if domain.low - shift < -sp.pi or domain.high - shift > sp.pi:
+            continue
+        ends = (end - shift for end in (domain.low, domain.high))
+        wide = Domain(*(sp.sign(e) * sp.oo if abs(e) == sp.pi else sp.tan(e / 2) for e in ends))
+        u, flip = changed.fresh(wide), -1 if shift else 1
+        rational = {sp.sin(x): flip * 2 * u / (1 + u**2), sp.cos(x): flip * (1 - u**2) / (1 + u**2)}
+        kernel = changed.kernel.replace(
+            lambda e, x=x: isinstance(e, sp.sin | sp.cos) and e.has(x), sp.expand_trig
+        )
+        changed = changed.with_kernel(kernel.xreplace(rational))
+        changed = changed.substituted(x, shift + 2 * sp.atan(u), u, wide)
+        pairs.append((u, sp.tan((x - shift) / 2, evaluate=False)))
+    if pairs:
+        yield settled_after(changed, settle, "make the sines and cosines rational", *pairs)

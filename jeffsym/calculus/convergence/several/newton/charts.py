@@ -38,10 +38,10 @@ class Axis:
 
     @property
     def label(self) -> sp.Expr:
-        """exp(coordinate), in terms of the variable."""
+        """What the coordinate is the logarithm of; or the coordinate itself, on a linear scale."""
         x, (low, high) = self.variable, (self.domain.low, self.domain.high)
         if self.scale != "log":
-            return sp.exp(x)
+            return x
         return (
             (x - low) / (high - x)
             if self.domain.bounded

@@ -37,6 +37,7 @@ from jeffsym.calculus.convergence.several.newton.sizes import (
 from jeffsym.calculus.convergence.several.product import Product, gathered, spread, summed, varies
 from jeffsym.calculus.region import POSITIVE, REAL, Domain, Region
 from jeffsym.calculus.rows import Gram, is_row_sum
+from jeffsym.calculus.same_sign import RANGES
 from jeffsym.calculus.signs import sign as proved_sign
 from jeffsym.timing import checkpoint
 
@@ -208,7 +209,7 @@ class Gauge:
             return size if self.sign(base) else Size(size.high, VOID, VOID)
         if isinstance(base, sp.Max | sp.Min):
             return Size(largest(self.size(argument).high for argument in base.args), VOID, VOID)
-        bounded = isinstance(base, sp.sin | sp.cos | sp.sign | sp.Heaviside)
+        bounded = type(base) in RANGES or isinstance(base, sp.Heaviside)
         return Size(ZERO, VOID, VOID) if bounded else UNKNOWN
 
     def _by_sign(self, expr: sp.Expr) -> dict[int, list[Size]]:

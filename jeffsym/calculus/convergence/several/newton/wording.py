@@ -17,7 +17,7 @@ from jeffsym.steps import Equation, Step, Table, equation, step
 LONGEST_TABLE = 12
 LONGEST_SHOWN = 10**9
 _PIECEWISE = (
-    "take the logarithms of {1} as coordinates. In them the logarithm of kernel × Jacobian is "
+    "take {1} as coordinates. In them the logarithm of kernel × Jacobian is "
     "piecewise linear, up to lower terms"
 )
 
@@ -36,7 +36,10 @@ class Wording:
     def _step(self, rule: str, text: str, *values: object, show: tuple[Table, ...] = ()) -> Step:
         """In `text`, {0} is the chart's region, {1} its coordinates and {2} the scale s."""
         text = f"Where {{0}}, {text}" if self.is_part else text[0].upper() + text[1:]
-        labels = tuple(axis.label for axis in self.chart.axes)
+        labels = tuple(
+            sp.log(axis.label, evaluate=False) if axis.scale == "log" else axis.label
+            for axis in self.chart.axes
+        )
         return step(rule, text, self.chart.region, labels, self._s, *values, show=show)
 
     def _path(self, ray: Ray) -> tuple[Equation, ...]:
@@ -68,7 +71,9 @@ class Wording:
         return self._s ** sp.expand(power) * sp.log(self._s) ** degree
 
     def edges(self, rates: Mapping[Ray, Value], condition: sp.Basic) -> Step:
-        verdict = "So the mass is finite" + ("." if condition == sp.true else " exactly when {4}.")
+        verdict = f"So the mass{' there' * self.is_part} is finite" + (
+            "." if condition == sp.true else " exactly when {4}."
+        )
         text = (
             f"{_PIECEWISE}. It is convex on each cone of its Newton fan, so it falls in every "
             f"direction if it does along their {{3}} edges, as {{2}} → ∞. {verdict}"
@@ -99,7 +104,7 @@ class Wording:
         sizes = {(inf, 0): "grows faster than every power", (0, 0): "stays above a constant"}
         size = sizes.get(value, "is at least a multiple of {4}")
         text = (
-            "take the logarithms of {1} as coordinates, and in them a tube of fixed width around "
+            "take {1} as coordinates, and in them a tube of fixed width around "
             f"the ray {{3}}. As {{2}} → ∞, kernel × Jacobian {size} there, "
             "so the tube has infinite mass."
         )
