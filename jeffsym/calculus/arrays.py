@@ -197,8 +197,18 @@ class _Walk:
         elif rest.is_Pow and np.all(self(rest.base).mantissa > 0):
             tail = -scaled.expm1(scaled.multiply([self(rest.exp), self._log(rest.base)]))
         else:
-            return scaled.add([self(term) for term in expr.args])
+            return self._added(expr)
         return scaled.multiply([self(scale), tail])
+
+    def _added(self, expr: sp.Add) -> Scaled:
+        total = scaled.add([self(term) for term in expr.args])
+        if (pair := balls.differenced(expr)) is None:
+            return total
+        kind, scale, first, second = pair
+        tails = scaled.add([special.TAILS[kind](self(second)), -special.TAILS[kind](self(first))])
+        return scaled.choose(
+            tails.error < total.error, scaled.multiply([self(scale), tails]), total
+        )
 
     def _log(self, expr: sp.Expr) -> Scaled:
         if expr.is_Symbol and isinstance(self.values[expr], sp.Basic):

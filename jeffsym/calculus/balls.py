@@ -21,6 +21,7 @@ MAX_TERMS = 2000
 
 _LOCK = RLock()
 _NAN = arb.nan()
+_LEVELING = (Phi, sp.erf, sp.tanh)
 
 
 @contextmanager
@@ -167,10 +168,15 @@ class _Walk:
 
     def _sum(self, expr: sp.Add) -> arb:
         rest = complemented(expr)
-        if rest is not None and type(rest[1]) in TAILS:
+        if rest is not None and type(rest[1]) in TAILS and len(rest[1].args) == 1:
             scale, function = rest
             return self(scale) * TAILS[type(function)](self(function.args[0]))
-        return sum(map(self, expr.args))
+        total = sum(map(self, expr.args))
+        if (pair := differenced(expr)) is not None:
+            kind, scale, first, second = pair
+            tails = self(scale) * (TAILS[kind](self(second)) - TAILS[kind](self(first)))
+            return tails if tails.rad() < total.rad() else total
+        return total
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> arb:
         value = self(base)
@@ -243,6 +249,8 @@ class _Walk:
             return _NAN
         from jeffsym.calculus.quadrature.named import named_value
 
+        if ROW in expr.free_symbols:
+            expr = expr.xreplace({ROW: sp.Integer(int(self(ROW).unique_fmpz()))})
         return named_value(expr, {symbol: self(symbol) for symbol in expr.free_symbols})
 
 
@@ -254,8 +262,30 @@ def complemented(expr: sp.Add) -> tuple[sp.Expr, sp.Expr] | None:
     return (expr.args[0], rest) if scale == -expr.args[0] else None
 
 
+def differenced(expr: sp.Add) -> tuple[type, sp.Expr, sp.Expr, sp.Expr] | None:
+    """(f, c, a, b) when `expr` is c·f(a) - c·f(b) for a number c and a distribution function f."""
+    if len(expr.args) != 2:
+        return None
+    (scale, first), (other, second) = (term.as_coeff_Mul() for term in expr.args)
+    if scale == -other and type(first) is type(second) and isinstance(first, _LEVELING):
+        return type(first), scale, first.args[0], second.args[0]
+    return None
+
+
 def _log_gamma(x: arb) -> arb:
     return x.lgamma() if x > 0 else _NAN
+
+
+def _erfc(x: arb) -> arb:
+    """Far out, FLINT's own bound on the effect of an inexact x swamps the value."""
+    if not x > 1000:
+        return x.erfc()
+    return (-x * x).exp() * (x * x).hypgeom_u(0.5, 0.5) / arb.pi().sqrt()
+
+
+def _zeta_less_one(s: arb) -> arb:
+    """For a huge s, on which FLINT would never return, only the first term has any digits."""
+    return 2**-s * arb(1, arb(2) ** -MAX_BITS) if s > 2 * MAX_BITS else s.zeta(2)
 
 
 def _real(value: acb) -> arb:
@@ -286,9 +316,10 @@ def _extreme(pick: Callable[[arb, arb], arb]) -> Callable[..., arb]:
 SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 
 TAILS: dict[type, Callable[[arb], arb]] = {
-    Phi: lambda z: (z / arb(2).sqrt()).erfc() / 2,
-    sp.erf: arb.erfc,
+    Phi: lambda z: _erfc(z / arb(2).sqrt()) / 2,
+    sp.erf: _erfc,
     sp.erfc: arb.erf,
+    sp.zeta: lambda s: -_zeta_less_one(s),
     sp.exp: lambda z: -z.expm1(),
     sp.tanh: lambda z: 2 / (1 + (2 * z).exp()),
 }
@@ -296,7 +327,7 @@ TAILS: dict[type, Callable[[arb], arb]] = {
 
 _SAME_NAME = (
     "exp log sin cos tan cot sec csc asin acos atan sinh cosh tanh coth sech csch asinh acosh "
-    "atanh gamma erf erfc erfi erfinv erfcinv floor sinc zeta"
+    "atanh gamma erf erfi erfinv erfcinv floor sinc zeta"
 )
 
 FUNCTIONS: dict[type, Callable[..., arb]] = {
@@ -318,6 +349,7 @@ FUNCTIONS: dict[type, Callable[..., arb]] = {
     sp.atan2: arb.atan2,
     sp.acot: lambda x: (1 / x).atan(),
     Phi: lambda z: TAILS[Phi](-z),
+    sp.erfc: _erfc,
     sp.loggamma: _log_gamma,
     sp.factorial: lambda n: (n + 1).gamma(),
     sp.RisingFactorial: arb.rising,

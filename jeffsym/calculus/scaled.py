@@ -151,7 +151,7 @@ def power(x: Scaled, exponent: Scaled) -> Scaled:
     if largest(x.error) >= 0.5:
         # An error from a huge scale bounds the logarithm; one from cancellation does not.
         error = np.where((y < 0) & _cancelled(x, size), np.inf, error)
-    return _vanishing(Scaled(sign, scale, error))
+    return _vanishing(Scaled(sign, scale, error), ~np.isnan(x.error))
 
 
 def _cancelled(x: Scaled, size: Any) -> Any:

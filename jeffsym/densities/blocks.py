@@ -44,6 +44,21 @@ class Block:
         kernel, given, values = abbreviated(self.kernel)
         return Block(kernel, self.over, given + self.given), values
 
+    @cached_property
+    def is_tangled(self) -> bool:
+        """Whether to leave it to numerical methods at once.
+
+        So it is with more divisors that tie variables together, or more exponentials inside an
+        exponent, than substitutions could remove.
+        """
+        variables, parts = set(self.over), set()
+        for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(self.kernel)):
+            if base.is_Add and exponent.is_negative and len(base.free_symbols & variables) > 1:
+                parts.add(base)
+            inner = exponent.atoms(sp.exp, sp.Pow)
+            parts |= {power for power in inner if power.exp.free_symbols & variables}
+        return len(parts) > len(variables) + 1 and not self.unknowns
+
     def independent(self) -> list["Block"]:
         """The smallest blocks whose product this is, but for a constant."""
         factors = [(f, f.free_symbols & set(self.over)) for f in _factors(self.kernel, self.region)]

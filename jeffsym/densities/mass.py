@@ -34,7 +34,7 @@ def mass(measure: Measure, propriety: Propriety) -> sp.Expr:
     require_proper(measure, propriety, "finite mass")
     exact, rest = measure.constant * whole.free_factor, []
     for block in whole.independent():
-        found = block.closed_integral()
+        found = None if block.is_tangled else block.closed_integral()
         if found or block.unknowns:
             exact *= found.value if found else as_integral(block.kernel, block)
         else:

@@ -21,6 +21,7 @@ EXPRESSIONS = [
     Rising(x, sp.Rational(7, 2)),
     sp.log(Rising(x + 1, -sp.S.Half)),
     Phi(-x) * sp.exp(x),
+    Phi(x + 1) - Phi(x),
     sp.tanh(x) * sp.sinh(x) / sp.cosh(x / 2),
     sp.besseli(1, x) / sp.besseli(0, x),
     sp.besselk(sp.Rational(1, 3), x),

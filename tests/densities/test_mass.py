@@ -10,6 +10,7 @@ MASSES = [
     ("1/((x + 2) log(x + 2) log(log(x + 2))^(3/2))", "(1, oo)", "2/sqrt(log(log(3)))"),
     ("1/(x (1 + log(x)^2)^(51/100))", "positive", "beta(1/2, 1/100)"),
     ("1/(x log(x)^2)", "2..oo", "2.10974280123689"),
+    ("erfc(x) exp(x^2)/sqrt(x)", "positive", "gamma(1/4)/sqrt(2)"),
     ("sin(x)^2/x^2", "real", "pi"),
     ("(2 + sin(x))/(1 + x^2)", "real", "2*pi"),
     ("sqrt((1 - exp(-x) - x exp(-x))/x)/(1 - exp(-x))", UNIT, "1.48827631328631"),
@@ -39,3 +40,15 @@ def test_a_closed_form_is_exact():
 def test_a_conditional_mass_is_infinite_elsewhere():
     density = js.Density("x^-a", {"x": "(1, oo)"}, constants={"a": "real"})
     assert [density.mass().subs(density.symbols["a"], a) for a in (1, 3)] == [sp.oo, sp.S.Half]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "domain", "right"),
+    [
+        ("(1 + x^2 + y^2)^(-101/100)", "real", 100 * sp.pi),
+        ("exp(-x - y)/abs(x - y)^(9/10)", "positive", sp.gamma(sp.Rational(1, 10))),
+    ],
+)
+def test_barely_convergent_in_two_variables(kernel, domain, right):
+    mass = js.Density(kernel, {"x": domain, "y": domain}).mass()
+    assert float(mass) == pytest.approx(float(right), rel=1e-7)

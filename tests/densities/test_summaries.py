@@ -221,6 +221,15 @@ def test_a_function_of_three_parameters(prior, right):
     assert_digits(posterior.quantile("pi q + (1 - pi) p0", 0.975), right)
 
 
+def test_a_quantile_on_the_edge_of_a_panel_is_exact():
+    assert js.Density("1", {"p": UNIT}).quantile("0.18 + 0.4 p") == sp.Rational(19, 50)
+
+
+def test_a_kernel_with_kinks():
+    tent = js.Density("Piecewise((4 m, m < 1/5), (1 - m, True))", {"m": UNIT})
+    assert_digits(tent.quantile("m", 0.7), stats.triang.ppf(0.7, 0.2))
+
+
 def test_a_whole_number_parameter():
     posterior = js.Density("N^-5", {"N": "60..oo"})
     assert posterior.quantile("N", 0.5) == 71

@@ -1,9 +1,11 @@
 import mpmath
 import numpy as np
 import pytest
+import sympy as sp
 from scipy import special
 
 import jeffsym as js
+from jeffsym.calculus import arrays
 
 
 @pytest.mark.parametrize("nu", [1e-8, 100, 1e6, 1e8])
@@ -46,6 +48,16 @@ def test_a_named_integral_has_ten_digits():
     for k in (30, 333, 699):
         assert found[k] - found[0] == pytest.approx(right(shapes[k]) - right(1), abs=1e-10)
         assert prior.log_at({"a": shapes[k]}) == pytest.approx(found[k], abs=1e-10)
+
+
+def test_a_named_sum_and_an_integral_with_a_moving_limit():
+    k, v = sp.symbols("k v", positive=True)
+    s = sp.Symbol("s", positive=True)
+    places = np.linspace(1.001, 9, 600)
+    zeta = arrays.evaluate(sp.Sum(k**-s, (k, 1, sp.oo)), {s: places[::100]})
+    assert zeta == pytest.approx(special.zeta(places[::100]), rel=1e-10)
+    lower = arrays.evaluate(sp.Integral(v * sp.exp(-v), (v, 0, s**s)), {s: places})
+    assert lower == pytest.approx(special.gammainc(2, places**places), rel=1e-10)
 
 
 def test_arrays_broadcast_and_logarithms_do_not_underflow():

@@ -8,9 +8,11 @@ from jeffsym.calculus import balls
 from jeffsym.calculus.quadrature import landmarks
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.roots import sign_pattern
+from jeffsym.calculus.signs import is_nonnegative
 
 MOST_PIECES = 32
 _ROOT_DIGITS = 150
+_MOST_RIDGES = 3
 
 
 def cut_at_poles(kernel: sp.Expr, region: Region) -> list[Region]:
@@ -22,6 +24,30 @@ def cut_at_poles(kernel: sp.Expr, region: Region) -> list[Region]:
             if len(parts) * (len(poles) + 1) <= MOST_PIECES:
                 parts = [piece for part in parts for piece in cut(part, x, *poles)]
     return parts
+
+
+def other_cuts(kernel: sp.Expr, region: Region) -> list[list[Region]]:
+    """Ways to cut a region that defeats quadrature as a whole.
+
+    A cut along a ridge makes its two sides ends, beside which floats are exact. A cut through
+    the origin puts heavy tails on a logarithmic scale.
+    """
+    if len(region) < 2 or any(domain.discrete for domain in region.values()):
+        return []
+    ways = []
+    for ridge in landmarks.sums(kernel):
+        *outer, x = region.only(ridge.free_symbols).symbols or [None]
+        for root in (landmarks.zeros(ridge, x) or ()) if outer else ():
+            ends = [region[x].low, root, region[x].high]
+            if root.is_real and all(
+                (high - low).is_infinite or is_nonnegative(high - low, region)
+                for low, high in pairwise(ends)
+            ):
+                ways.append([region + {x: Domain(*pair)} for pair in pairwise(ends)])
+    orthants = [region]
+    for x in (x for x, domain in region.items() if (domain.low, domain.high) == (-sp.oo, sp.oo)):
+        orthants = [half for part in orthants for half in cut(part, x, sp.S.Zero)]
+    return ways[:_MOST_RIDGES] + [orthants] * (len(orthants) > 1)
 
 
 def cut(region: Region, x: sp.Symbol, *places: sp.Expr) -> list[Region]:

@@ -1,7 +1,8 @@
 """Mass, means and probabilities of a kernel that has only numbers for constants."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import permutations
+from contextlib import suppress
+from itertools import islice, permutations
 from typing import Protocol
 
 import numpy as np
@@ -9,16 +10,20 @@ import sympy as sp
 from flint import arb
 
 from jeffsym.calculus.arrays import Array
-from jeffsym.calculus.quadrature.cuts import MOST_PIECES, cut, cut_at_poles
+from jeffsym.calculus.quadrature.cuts import MOST_PIECES, cut, cut_at_poles, other_cuts
 from jeffsym.calculus.quadrature.piece import Order, Piece
 from jeffsym.calculus.quadrature.tails import tamed
 from jeffsym.calculus.region import Region
+from jeffsym.errors import OutOfTimeError
+from jeffsym.timing import timed
 
 ACCEPTED = 2e-7
 """The largest relative error estimate of a number that is given out."""
 
 _TOLERANCES = (1e-12, 1e-12, 1e-9, 4e-9)
 _RETRIES = 4
+_TRIAL_SHARE = 0.05
+"""Of the time budget, for each way of cutting a region."""
 
 
 def relative_error(value: arb) -> float:
@@ -66,10 +71,19 @@ class Distribution:
         parts = tamed(self.kernel, self.region)
         if len(parts) > 1:
             return sum((Distribution(*part)._mass() for part in parts), arb(0))
+        ways = other_cuts(self.kernel, self.region)
+        for regions in [[self.region], *ways] if ways else []:
+            with suppress(OutOfTimeError), timed(_TRIAL_SHARE):
+                masses = (
+                    Distribution(self.kernel, part)._mass(every_order=False) for part in regions
+                )
+                if relative_error(total := sum(masses, arb(0))) < ACCEPTED:
+                    return total
         return self._mass()
 
-    def _mass(self) -> arb:
-        return self._best(self._orders(sp.S.One), lambda order: self._total(order, 0))
+    def _mass(self, every_order: bool = True) -> arb:
+        orders = islice(self._orders(sp.S.One), None if every_order else 1)
+        return self._best(orders, lambda order: self._total(order, 0))
 
     def mean(self, function: sp.Expr, effort: int = 0) -> arb:
         if len(tamed(self.kernel * function, self.region)) > 1:

@@ -16,6 +16,7 @@ from jeffsym.calculus.quadrature.panels import Index, Panels
 from jeffsym.calculus.quadrature.terms import Places, Points, picked
 from jeffsym.timing import checkpoint
 
+_SLIVER = 1e-13
 _SCAN = np.concatenate(
     [[-40, -25, -15, -10, -7, -5], np.linspace(-4, 4, 21), [5, 7, 10, 15, 25, 40]]
 )
@@ -137,9 +138,16 @@ def _reaching(panels: Panels, at: Array, floor: Array, lost: Array) -> Panels:
 
 def _cut(panels: Panels, at: Array, bend: bool) -> Panels:
     at = at[panels["owner"]]
-    crossed = (panels["low"] < at) & (at < panels["high"])
+    crossed = (panels["low"] + _SLIVER < at) & (at < panels["high"] - _SLIVER)
     if not crossed.any():
         return panels
     left, right = pn.halves(panels[crossed], at[crossed], bend)
-    left["noise"] = right["noise"] = _most(panels[crossed])
+    whole = panels[crossed]
+    resolved = (whole["error"] < whole["mass"] - 5) & (whole["noise"] < whole["mass"] - 5)
+    for part in (left, right):
+        # A positive polynomial is nowhere higher than its mean times its order squared.
+        share = pn.ORDER**2 * (part["high"] - part["low"]) / (whole["high"] - whole["low"])
+        part["noise"] = _most(whole) + np.where(
+            resolved & (whole["bend"] == 0), np.log(np.minimum(share, 1)), 0
+        )
     return pn.joined(panels[~crossed], left, right)

@@ -15,6 +15,7 @@ from jeffsym.calculus.quadrature.tables import Table
 from jeffsym.calculus.quadrature.terms import Points, picked
 from jeffsym.calculus.quadrature.whole import series
 from jeffsym.calculus.region import Domain, Region
+from jeffsym.calculus.rows import ROW, Entry
 from jeffsym.calculus.scaled import EPSILON, Scaled
 
 _TOLERANCES = (1e-13, 1e-11, 1e-8)
@@ -61,7 +62,14 @@ def named_values(expr: sp.Expr, values: Mapping[sp.Symbol, Scaled]) -> Scaled:
 
 @lru_cache(maxsize=256)
 def through_limit(expr: sp.Expr) -> tuple[sp.Expr, dict[sp.Symbol, sp.Expr]]:
-    """An integral in its own symbols, or in one for its limit if all else is free of them."""
+    """An integral in its own symbols, or in one for its limit if all else is free of them.
+
+    Inside a sum over rows, each entry of data is an argument too.
+    """
+    if ROW in expr.free_symbols and (entries := sorted(expr.atoms(Entry), key=str)):
+        stand_ins = {sp.Symbol(f"'entry{k}", real=True): e for k, e in enumerate(entries)}
+        shorter, arguments = through_limit(expr.xreplace({e: s for s, e in stand_ins.items()}))
+        return shorter, {s: value.xreplace(stand_ins) for s, value in arguments.items()}
     for end in (end for limit in expr.limits for end in limit[1:] if end.free_symbols):
         if (shorter := expr.xreplace({end: _LIMIT})).free_symbols == {_LIMIT} and end.is_positive:
             return shorter, {_LIMIT: end}
@@ -77,6 +85,9 @@ def _estimates(expr: sp.Expr, points: Points, count: int, repairs: int) -> Estim
     unknown = Estimate(np.zeros(count), np.full(count, -np.inf), np.full(count, np.inf))
     if any(len(limit) != 3 for limit in expr.limits) or len(expr.limits) > len(_TOLERANCES):
         return unknown
+    for choice in sorted(sp.Tuple(*expr.limits).atoms(sp.Piecewise), key=sp.default_sort_key):
+        if (condition := choice.args[0].cond).free_symbols <= set(points):
+            return _by_cases(expr, condition, points, repairs)
     if isinstance(expr, sp.Sum) and _has_power_tail(expr):
         return _windowed(expr, points, count, repairs)
     if isinstance(expr, sp.Sum):
@@ -93,6 +104,20 @@ def _estimates(expr: sp.Expr, points: Points, count: int, repairs: int) -> Estim
 def _charted(expr: sp.Integral) -> tuple[Chart, sp.Expr, list[sp.Expr]]:
     chart = Chart(Region((x, Domain(low, high)) for x, low, high in reversed(expr.limits)))
     return chart, chart.boxed(expr.function), chart.factors(expr.function)
+
+
+def _by_cases(expr: sp.Expr, condition: sp.Basic, points: Points, repairs: int) -> Estimate:
+    """A limit may be infinite at some points and finite at others."""
+    holds = arrays.holds(condition, points)
+    found = Estimate(*np.zeros((3, len(holds))))
+    for truth, rows in ((sp.true, holds), (sp.false, ~holds)):
+        if rows.any():
+            case = _estimates(
+                expr.xreplace({condition: truth}), picked(points, rows), rows.sum(), repairs
+            )
+            for whole, part in zip(found, case, strict=True):
+                whole[rows] = part
+    return found
 
 
 def _has_power_tail(expr: sp.Sum) -> bool:

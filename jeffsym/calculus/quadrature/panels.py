@@ -205,4 +205,4 @@ def _tail(side: Array, places: Array, logs: Array) -> Array:
     gap = np.where(left, places[:, 2] - places[:, 0], places[:, -1] - places[:, -3])
     rate = np.fmin(np.fmax((inner - edge) / gap, 0), 10)
     # What is not yet falling must be followed, unless it is too small ever to come back.
-    return np.where(side == 0, -np.inf, edge + np.where(rate > 0, -np.log(rate), 200))
+    return np.where(side == 0, -np.inf, edge + np.where(rate > 0, -np.log(rate), 2 * _FARTHEST))

@@ -25,24 +25,13 @@ _MOST_POWER = 200
 
 def closed_mean(block: Block, g: sp.Expr) -> sp.Expr | None:
     """An iterated integral. Unless g has one sign, it can have a value where the mean has none."""
-    if _is_tangled(block):
+    if block.is_tangled:
         return None
     short, values = block.abbreviated
     with suppress(OutOfTimeError), timed(CLOSED_FORM_SHARE):
         found = expectation(g, short.kernel, short.over, short.given)
         return found.value.xreplace(values) if found and found.condition == sp.true else None
     return None
-
-
-def _is_tangled(block: Block) -> bool:
-    """With more divisors that tie variables together than variables, no substitution helps."""
-    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(block.kernel))
-    ties = [
-        base
-        for base, exponent in powers
-        if base.is_Add and exponent.is_negative and len(base.free_symbols & set(block.over)) > 1
-    ]
-    return len(ties) > len(block.over) and not block.unknowns
 
 
 def closed_probability(block: Block, condition: sp.Basic) -> sp.Expr | None:

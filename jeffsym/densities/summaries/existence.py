@@ -69,7 +69,24 @@ class Existence:
         return 1 if is_nonnegative(g, self.region) else -1 if is_nonnegative(-g, self.region) else 0
 
     def is_plainly_finite(self, g: sp.Expr) -> bool:
-        return is_bounded(g, self.region) or self._known.get((g**2, self.block.over)) is True
+        return (
+            is_bounded(g, self.region)
+            or self._known.get((g**2, self.block.over)) is True
+            or (_is_logarithmic(g, self.region) and self._has_room())
+        )
+
+    def _has_room(self) -> bool:
+        """Whether some power above one of the proper kernel is integrable on a bounded region.
+
+        So it is for rational powers of polynomials, by resolution of singularities. By Hölder's
+        inequality, any power of the logarithm of a rational function then has a mean.
+        """
+        over = self.block.over
+        powers = [factor.as_base_exp() for factor in sp.Mul.make_args(self.block.kernel)]
+        return all(
+            not d.discrete and d.bounded and d.low.is_polynomial() and d.high.is_polynomial()
+            for d in over.values()
+        ) and all(e.is_number and base.is_polynomial(*over) for base, e in powers)
 
     def square(self, g: sp.Expr) -> Moment:
         """Of g², which is finite if that of each term of g is."""
@@ -123,6 +140,17 @@ def _combined(positive: bool | None, negative: bool | None) -> Moment:
     return (
         Moment.UNDECIDED if positive is None or negative is None else outcomes[positive, negative]
     )
+
+
+def _is_logarithmic(expr: sp.Expr, region: Region) -> bool:
+    """A polynomial in logarithms of rational functions."""
+    if isinstance(expr, sp.log):
+        return bool(expr.args[0].is_rational_function())
+    if expr.is_Add or expr.is_Mul:
+        return all(_is_logarithmic(arg, region) for arg in expr.args)
+    if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
+        return _is_logarithmic(expr.base, region)
+    return is_bounded(expr, region)
 
 
 def is_bounded(expr: sp.Expr, region: Region) -> bool:

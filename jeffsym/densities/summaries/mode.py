@@ -147,9 +147,8 @@ def _is_plain(kernel: sp.Expr) -> bool:
 
 def _only_turning_point(block: Block) -> Point | None:
     """The global mode, exactly, if variable after variable rises to one point and then falls."""
-    if not (_is_plain(block.kernel) and block.over.is_box) or any(
-        d.discrete for d in block.over.values()
-    ):
+    whole = any(domain.discrete for domain in block.over.values())
+    if whole or block.is_tangled or not (_is_plain(block.kernel) and block.over.is_box):
         return None
     short, values = block.abbreviated
     with suppress(OutOfTimeError), timed(CLOSED_FORM_SHARE):

@@ -61,7 +61,7 @@ class Sources:
     def _smallest(self, kept: set[sp.Symbol]) -> Block:
         """With the other variables integrated out, where that is likely to pay."""
         block = self.block
-        if len(kept) == len(block.over):
+        if len(kept) == len(block.over) or block.is_tangled:
             return block
         whole = {x for x, domain in block.over.items() if domain.discrete}
         if not whole and not self.is_closed():

@@ -9,12 +9,16 @@ import sympy as sp
 from jeffsym.densities.headline import assumptions
 from jeffsym.densities.numbers import require_proper
 from jeffsym.densities.summaries.summarizer import Summarizer, parse_level
-from jeffsym.errors import NoMomentError, OutOfTimeError, UndecidedError
+from jeffsym.errors import NoMomentError, UndecidedError
 from jeffsym.notation.names import look_up
+from jeffsym.report.findings import finding
 from jeffsym.report.result import Result
 from jeffsym.steps import Step, Table, step
+from jeffsym.timing import timed
 
 _SHOWN_DIGITS = 6
+_CELL_SHARE = 0.6
+"""Of the time that is left, so that one hard cell leaves some for the others."""
 
 
 class Row(NamedTuple):
@@ -45,23 +49,23 @@ class Summary(Result):
 def summary(summarizer: Summarizer, exprs: Sequence[object], level: object) -> Summary:
     measure, tail = summarizer.measure, (1 - parse_level(level)) / 2
     require_proper(measure, summarizer.propriety(), "summary")
-    reasons: dict[str, None] = {}
+    reasons: dict[tuple[object, bool], str] = {}
 
-    def cell(compute: Callable[..., sp.Expr], *args: object) -> sp.Expr | str:
+    def cell(compute: Callable[..., sp.Expr], g: sp.Expr, *levels: sp.Expr) -> sp.Expr | str:
         try:
-            return compute(*args)
-        except OutOfTimeError:
-            raise
+            with timed(_CELL_SHARE):
+                return compute(g, *levels)
         except (NoMomentError, UndecidedError) as error:
-            reasons[str(error)] = None
+            # One reason serves a row's moments, and one its quantiles.
+            reasons[g, bool(levels)] = str(error)
             return "undefined" if isinstance(error, NoMomentError) else "undecided"
 
     rows, lines = {}, []
     for expr in exprs or measure.params.symbols:
         g = summarizer.function(expr)
+        quantiles = [cell(summarizer.quantile, g, at) for at in (tail, sp.S.Half, 1 - tail)]
         # The proof that the variance is finite serves the mean as well.
         sd = cell(summarizer.sd, g)
-        quantiles = (cell(summarizer.quantile, g, at) for at in (tail, sp.S.Half, 1 - tail))
         rows[str(expr)] = row = Row(cell(summarizer.mean, g), sd, *quantiles)
         named = measure.names.get(str(expr)) is not None
         lines.append((sp.Symbol(str(expr)) if named else g, *map(_rounded, row)))
@@ -77,7 +81,7 @@ def summary(summarizer: Summarizer, exprs: Sequence[object], level: object) -> S
     table = step("summary", title, measure.params.symbols, show=[Table(header, tuple(lines))])
     shown = (
         table,
-        *(step("no-summary", "{0}", reason) for reason in reasons),
+        *(finding(reason, measure.params.by_name) for reason in dict.fromkeys(reasons.values())),
         *assumptions(measure),
     )
     return Summary(rows, shown, (*summarizer.propriety().steps, *shown))
