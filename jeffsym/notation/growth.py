@@ -113,8 +113,8 @@ class Gauge:
         is_sum = len(terms) > 1 or terms[0].is_Add
         if is_sum and max(self._size(term).degree for term in terms) > limits.MAX_DEGREE:
             raise ModelError(
-                f"A power in a sum or a comparison is past the limit of {limits.MAX_DEGREE:,}. "
-                "Keep the exponent as a named constant."
+                f"A power in a sum, a comparison or a function is past the limit of "
+                f"{limits.MAX_DEGREE:,}. Keep the exponent as a named constant."
             )
 
     def _size(self, expr: sp.Basic) -> _Size:

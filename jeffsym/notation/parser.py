@@ -123,13 +123,13 @@ class Parser:
             left = self.require("expression", value, first)
             relation, start = RELATIONS[self.take().kind], self.next
             value = self.require("expression", self.sum(), start)
-            links.append(self.build(first, self.compared, relation, left, value))
+            links.append(self.build(first, self.of_low_degree, relation, left, value))
         value = sp.And(*links) if links else value
         return sp.Not(self.require("condition", value, first)) if negated else value
 
-    def compared(self, relation: Callable[..., sp.Basic], *sides: sp.Expr) -> sp.Basic:
-        self.gauge.require_low_degree(*sides)
-        return relation(*sides)
+    def of_low_degree(self, function: Callable[..., sp.Basic], *parts: sp.Expr) -> sp.Basic:
+        self.gauge.require_low_degree(sp.S.One, *parts)
+        return function(*parts)
 
     def sum(self) -> Any:
         first = self.next
@@ -290,9 +290,11 @@ class Parser:
             advice = f" For a product, write {name.text}*(...)." * (name.text in self.symbols)
             problem = f"{name.text} takes {count} argument(s), not {len(arguments)}.{advice}"
             raise self.error(problem, name, True)
-        return self.build(
-            name, function.apply, *(self.require(function.takes, a, name) for a in arguments)
-        )
+        arguments = tuple(self.require(function.takes, a, name) for a in arguments)
+        if function.takes == "expression" and function is not FUNCTIONS["log"]:
+            # Many a function puts its argument in a sum, as logit does.
+            return self.build(name, self.of_low_degree, function.apply, *arguments)
+        return self.build(name, function.apply, *arguments)
 
     def bare(self, name: Token) -> tuple[sp.Expr]:
         """An argument without brackets, as in log p or √n."""

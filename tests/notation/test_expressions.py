@@ -149,7 +149,7 @@ def nested(opening, times, core="x"):
         *("9^9^9", "1e1000000000", "9" * 20_000, "(2x)^(10^9)", "exp(10^9 log(9))"),
         *("(10^12)!", "gamma(10^12 + 1/2)", "choose(10^12, 10^6)", "choose(10^9, pi)"),
         *("polygamma(100, 3000)", "sin(exp(exp(100)))", "pi^pi^pi^pi^pi", "sqrt(10^999 + 7)"),
-        *("log(1 - p^(10^9))", "x" * 100_001, "+".join("x" * 10_001)),
+        *("log(1 - p^(10^9))", "logit(p^(10^9))", "x" * 100_001, "+".join("x" * 10_001)),
         *(nested("(", 101), nested("abs(1 - ", 9), nested("exp(", 5), nested("logit(", 30)),
     ],
     ids=lambda text: text[:24],
