@@ -171,7 +171,7 @@ class _Walk:
         if rest is not None and type(rest[1]) in TAILS and len(rest[1].args) == 1:
             scale, function = rest
             return self(scale) * TAILS[type(function)](self(function.args[0]))
-        total = sum(map(self, expr.args))
+        total = sum(map(self, expr.args), arb(0))
         if (pair := differenced(expr)) is not None:
             kind, scale, first, second = pair
             tails = self(scale) * (TAILS[kind](self(second)) - TAILS[kind](self(first)))

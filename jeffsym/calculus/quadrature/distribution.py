@@ -22,8 +22,8 @@ ACCEPTED = 2e-7
 
 _TOLERANCES = (1e-12, 1e-12, 1e-9, 4e-9)
 _RETRIES = 4
-_TRIAL_SHARE = 0.05
-"""Of the time budget, for each way of cutting a region."""
+_TRIAL_SHARES = (0.05, 0.3)
+"""Of the time budget, for each way of cutting a region: first a little, then more."""
 
 
 def relative_error(value: arb) -> float:
@@ -72,13 +72,15 @@ class Distribution:
         if len(parts) > 1:
             return sum((Distribution(*part)._mass() for part in parts), arb(0))
         ways = other_cuts(self.kernel, self.region)
-        for regions in [[self.region], *ways] if ways else []:
-            with suppress(OutOfTimeError), timed(_TRIAL_SHARE):
-                masses = (
-                    Distribution(self.kernel, part)._mass(every_order=False) for part in regions
-                )
-                if relative_error(total := sum(masses, arb(0))) < ACCEPTED:
-                    return total
+        pending = [[self.region], *ways] if ways else []
+        for share in _TRIAL_SHARES:
+            for regions in list(pending):
+                with suppress(OutOfTimeError), timed(share):
+                    laws = (Distribution(self.kernel, part) for part in regions)
+                    total = sum((law._mass(every_order=False) for law in laws), arb(0))
+                    if relative_error(total) < ACCEPTED:
+                        return total
+                    pending.remove(regions)
         return self._mass()
 
     def _mass(self, every_order: bool = True) -> arb:
