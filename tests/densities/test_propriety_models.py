@@ -1,5 +1,7 @@
 """Jeffreys priors and posteriors that are decided from their model, or by bounding factors."""
 
+from random import Random
+
 import pytest
 import sympy as sp
 
@@ -55,13 +57,15 @@ def test_mixing_weights_have_a_proper_prior():
             {"r": "positive", "p": "(0, 1)"},
             "p → 0",
         ),
-        ("log(q^(x^b) - q^((x + 1)^b))", {"q": "(0, 1)", "b": "positive"}, "q → 1"),
+        (
+            "Piecewise((log(1 - q), Eq(x, 0)), (log(q^(x^b) - q^((x + 1)^b)), True))",
+            {"q": "(0, 1)", "b": "positive"},
+            "q → 1",
+        ),
     ],
     ids=["negative binomial", "discrete Weibull"],
 )
 def test_scores_bound_a_determinant_of_sums_from_below(loglik, params, place):
-    if "q" in params:
-        loglik = f"Piecewise((log(1 - q), Eq(x, 0)), ({loglik}, True))"
     found = js.Model(loglik, data={"x": "0..oo"}, params=params).jeffreys().propriety()
     assert found.verdict == "improper"
     assert place in str(found)
@@ -93,3 +97,11 @@ def test_unknown_degrees_of_freedom_are_bounded_by_the_least():
 def test_a_beta_sample_needs_two_distinct_values(x, verdict):
     posterior = js.Model("x ~ Beta(a, b)", params=["a", "b"]).posterior({"x": x})
     assert posterior.propriety().verdict == verdict
+
+
+@pytest.mark.parametrize("family", ["Gamma(shape=k, rate=s)", "LogLogistic(shape=k, scale=s)"])
+def test_many_censored_rows_leave_the_posterior_proper(family):
+    random = Random(family)
+    rows = {"t": [random.randint(1, 9999) / 100 for _ in range(40)], "event": [0, 1] * 20}
+    model = js.Model(f"t ~ {family}", params=["k", "s"], censor="t > c")
+    assert model.posterior(rows, prior="1/(k s)").propriety().verdict == "proper"

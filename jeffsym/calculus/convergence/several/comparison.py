@@ -1,4 +1,4 @@
-"""Dropping factors that are bounded, which can only make the mass larger."""
+"""Comparisons with a simpler kernel: a larger one, or one of the same size."""
 
 from collections.abc import Iterator
 
@@ -8,10 +8,10 @@ from jeffsym.calculus.convergence.line_point import renamed
 from jeffsym.calculus.convergence.several.forms import NOT_SMOOTH, coefficients
 from jeffsym.calculus.convergence.several.newton import is_bounded
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle, shown
-from jeffsym.calculus.convergence.several.product import Terms, spread, summed
+from jeffsym.calculus.convergence.several.product import Product, Terms, spread, summed
 from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.region import POSITIVE, Domain, Region
-from jeffsym.calculus.rows import Gram, is_row_sum
+from jeffsym.calculus.rows import ROW, Gram, is_row_sum
 from jeffsym.calculus.same_sign import RANGES, range_bounds
 from jeffsym.steps import equation, step
 
@@ -125,6 +125,38 @@ def by_tangent(problem: Problem, settle: Settle) -> Iterator[Outcome]:
         larger = problem.with_kernel(problem.rebuilt(powers, terms))
         text = "A power of 1 − z is at most that power of exp(−z), so the kernel is at most"
         yield settle(larger).of_a_larger_kernel().after(shown(larger, "comparison", text))
+
+
+def by_complete_gammas(problem: Problem, settle: Settle) -> Iterator[Outcome]:
+    """An incomplete gamma function, as a censored time gives, is at most the complete one."""
+    if not problem.kernel.has(sp.uppergamma, sp.lowergamma):
+        return
+
+    def completed(product: Product) -> Terms:
+        powers: Terms = {}
+        for base, power in product.powers.items():
+            incomplete = isinstance(base, sp.uppergamma | sp.lowergamma)
+            if incomplete and problem.signs(power) == problem.signs(base.args[0]) == {1}:
+                base = sp.gamma(base.args[0])
+            powers[base] = powers.get(base, sp.S.Zero) + power
+        return powers
+
+    larger = Product(problem.variables)
+    for base, power in completed(problem.product).items():
+        larger.multiply(base, power)
+    for part, coefficient in problem.product.terms.items():
+        row = Product(problem.variables)
+        if is_row_sum(part) and part.has(sp.uppergamma, sp.lowergamma):
+            row.add_exponent(coefficient * part.function)
+        bound = sp.Mul(sp.exp(summed(row.terms)), *(b**p for b, p in completed(row).items()))
+        if row.powers and ROW not in bound.free_symbols:
+            larger.multiply(bound, part.limits[0][2] - part.limits[0][1] + 1)
+        else:
+            larger.add_exponent(coefficient * part, logarithms=False)
+    changed = problem.with_kernel(problem.rebuilt(larger.powers, larger.terms))
+    if not changed.kernel.has(sp.uppergamma, sp.lowergamma):
+        text = "An incomplete gamma function is at most the complete one, so the kernel is at most"
+        yield settle(changed).of_a_larger_kernel().after(shown(changed, "comparison", text))
 
 
 def by_integral_test(problem: Problem, settle: Settle) -> Iterator[Outcome]:

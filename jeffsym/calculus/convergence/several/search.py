@@ -41,6 +41,7 @@ FINAL: tuple[Move, ...] = (
 MOVES: tuple[Move, ...] = (
     inner.by_inner_integral,
     comparison.by_least_exponent,
+    comparison.by_complete_gammas,
     ties.by_ties,
     multinomial.by_stirling,
     by_newton_polyhedron,
