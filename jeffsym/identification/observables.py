@@ -110,14 +110,14 @@ class Observables:
     ) -> Iterator[Point]:
         domains = [domain for domain in self.data.values() if domain.discrete]
         countable = len(domains) == len(self.data) and all(d.low != -sp.oo for d in domains)
+        if countable:
+            yield from self._staggered(given, random)
         if countable and (len(domains) == 1 or all(domain.bounded for domain in domains)):
             most = _MOST_OUTCOMES if len(domains) > 1 else 2 * len(self.params) + 10
             outcomes = sampling.every_value(self.data, given)
             yield from islice(outcomes, most)
             if next(outcomes, None) is None:
                 return
-        if countable:
-            yield next(sampling.every_value(self.data, given))
         cuts = [g for g in self.switches if g.free_symbols & self.data.keys()]
         # For an analytic density, one outcome that adds nothing shows that none would.
         patience = 2 + 12 * bool(domains) + 30 * len(cuts)
@@ -125,6 +125,15 @@ class Observables:
         while idle < patience:
             yield sampling.draw(self.data, random, given, cuts, wide=bool(cuts) and idle % 2 == 1)
             idle, reached = (idle + 1, reached) if progress() == reached else (0, progress())
+
+    def _staggered(self, given: Point, random: Random) -> Iterator[Point]:
+        """Each count above its least while the earlier are at theirs, and so leave it room."""
+        least = dict(given)
+        for symbol in self.data:
+            values = islice(sampling.every_value(self.data.only([symbol]), least), 3)
+            least, *raised = values
+            yield from (sampling.draw(self.data, random, start) for start in raised)
+        yield least
 
     @cached_property
     def _steps(self) -> list[tuple[sp.Symbol, sp.Expr]]:

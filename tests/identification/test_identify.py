@@ -164,3 +164,11 @@ def test_results_pickle_and_typeset(imperfect, overfull_lines):
     found = imperfect.identify()
     assert pickle.loads(pickle.dumps(found)).explain() == found.explain()
     assert not overfull_lines(found.latex(standalone=True))
+
+
+def test_every_count_of_a_long_multinomial_is_looked_at():
+    counts, shares = ([f"{letter}{k}" for k in range(24)] for letter in "xp")
+    cells = f"{', '.join(shares)}, 1 - {' - '.join(shares)}"
+    params = {p: f"(0, {' - '.join(['1', *shares[:k]])})" for k, p in enumerate(shares)}
+    model = js.Model(f"({', '.join(counts)}, y) ~ Multinomial(n, ({cells}))", params=params)
+    assert model.identify().rank == 24
