@@ -105,7 +105,7 @@ def _expansion(
         if not (terms := next((terms for terms in found if terms), None)):
             return None
         (first, scale), *others = terms
-        lead *= _digits(first) ** power * sp.powdenest(scale**power, force=True)
+        lead *= abs(_digits(first)) ** power * abs(scale) ** power
         rest = sp.Add(*(_digits(c) / _digits(first) * (m / scale) for c, m in others))
         corrections += [(rest, power)] * (rest != 0)
     series = lead * sp.Mul(*((1 + rest) ** power for rest, power in corrections))

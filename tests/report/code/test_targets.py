@@ -79,6 +79,9 @@ CASES = {
     ),
     "pooled": single("(1 - p)^(k/2 - 1)/sqrt(1 - (1 - p)^k)", "p", "(0, 1)", k="1..oo"),
     "probit": single("exp(-z^2/2)/sqrt(Phi(z) (1 - Phi(z)))", "z", "real"),
+    "left-tail": single(
+        "sqrt(1 - exp(-z^2)/(2 pi Phi(z)^2) - z exp(-z^2/2)/(sqrt(2 pi) Phi(z)))", "z", "real"
+    ),
     "cloglog": (
         lambda: js.Density("exp(z)/sqrt(exp(exp(z)) - 1)", {"z": "real"}),
         [(-800.0,), (-30.0,), (0.0,), (7.0,)],
