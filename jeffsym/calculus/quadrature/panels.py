@@ -40,7 +40,7 @@ _ROUNDS = 70
 _MOST_PANELS = 3000
 _FARTHEST = 690.0
 
-_X = np.concatenate([[-1], legendre.Legendre.basis(ORDER - 1).deriv().roots(), [1]])
+_X = np.concatenate([[-1], legendre.Legendre.basis(ORDER - 1).deriv().roots().real, [1]])
 # The ends move in a little, so that a jump there is seen from the right side.
 _S = np.clip((1 + _X) / 2, 1e-11, 1 - 1e-11)
 _BENT = np.clip(_S, 3e-6, 1 - 3e-6)
