@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from jeffsym.priors.matching import Matching
     from jeffsym.report.result import Document
 
-_FEW_PARAMETERS = 8
+_FEW_PARAMETERS, _DENSE_PARAMETERS = 8, 40
 Derived = TypeVar("Derived")
 Names = Mapping[Any, Any] | Sequence[Any]
 
@@ -158,8 +158,9 @@ class Model(Result):
         return fisher(self.declared)
 
     def _require_identified(self) -> None:
-        """With many parameters, the rank costs far less than the information."""
-        if len(self.declared.params) > _FEW_PARAMETERS:
+        """With many parameters, the rank costs far less than a dense information matrix."""
+        count = len(self.declared.params)
+        if count > _FEW_PARAMETERS and (self.declared.groups or count <= _DENSE_PARAMETERS):
             from jeffsym.identification.partial import require_identified
 
             require_identified(self.declared)

@@ -24,7 +24,10 @@ MOST_TERM_PRODUCTS = 4_000_000
 
 class TooLargeError(UndecidedError):
     def __init__(self) -> None:
-        super().__init__("The exact expressions grew too large. Fix or merge some parameters.")
+        super().__init__(
+            "The exact expressions grew too large. Hold some parameters known, or declare huge "
+            "numbers as constants."
+        )
 
 
 @dataclass(frozen=True)
