@@ -48,12 +48,13 @@ class Block:
     def is_tangled(self) -> bool:
         """Whether to leave it to numerical methods at once.
 
-        So it is with more divisors that tie variables together, or more exponentials inside an
-        exponent, than substitutions could remove.
+        So it is with more divisors or mixtures that tie variables together, or more exponentials
+        inside an exponent, than substitutions could remove.
         """
         variables, parts = set(self.over), set()
         for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(self.kernel)):
-            if base.is_Add and exponent.is_negative and len(base.free_symbols & variables) > 1:
+            is_hard = base.is_Add and (exponent.is_negative or base.has(sp.exp))
+            if is_hard and len(base.free_symbols & variables) > 1:
                 parts.add(base)
             inner = exponent.atoms(sp.exp, sp.Pow)
             parts |= {power for power in inner if power.exp.free_symbols & variables}

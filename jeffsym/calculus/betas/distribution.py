@@ -14,6 +14,7 @@ from jeffsym.calculus.arrays import Array
 from jeffsym.calculus.betas.merging import Definitions, merged
 from jeffsym.calculus.betas.mixture import WEIGHT_ERROR, Mixture, mixture
 from jeffsym.calculus.betas.rules import Rule, compressed, share_below_zero
+from jeffsym.calculus.quadrature.distribution import USUAL, Goal, Levels
 from jeffsym.calculus.region import REAL, UNIT, Region
 from jeffsym.calculus.signs import sign
 
@@ -93,17 +94,10 @@ class BetaDistribution:
             return arb.nan()
         return _settled(lambda size: float(np.dot(*self._law(short, {}, size))), None, effort)
 
-    def probability(
-        self,
-        condition: sp.Basic,
-        point: dict[sp.Symbol, float],
-        expected: float = 0.01,
-        effort: int = 0,
-        relative: bool = True,
-    ) -> arb:
+    def probability(self, condition: sp.Basic, point: Levels, goal: Goal = USUAL) -> arb:
         """Of an inequality, or of a function's lying between two values."""
         if isinstance(condition, sp.And) and len(condition.args) == 2:
-            return self._between(condition.args[0], condition.args[1], point, expected, effort)
+            return self._between(condition.args[0], condition.args[1], point, goal)
         if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
             return arb.nan()
         gap = (condition.lts - condition.gts).xreplace(self.cube)
@@ -118,18 +112,16 @@ class BetaDistribution:
         def share_with(size: int) -> float:
             return share_below_zero(self._law(short, point, size), 2 * size - 1)
 
-        return _settled(share_with, None if relative else expected, effort)
+        return _settled(share_with, None if goal.relative else goal.expected, goal.effort)
 
-    def _between(
-        self, a: sp.Basic, b: sp.Basic, point: dict[sp.Symbol, float], expected: float, effort: int
-    ) -> arb:
+    def _between(self, a: sp.Basic, b: sp.Basic, point: Levels, goal: Goal) -> arb:
         """Where at least one of two inequalities must hold, P(both) = P(a) + P(b) - 1."""
         if not all(isinstance(each, sp.Lt | sp.Le | sp.Gt | sp.Ge) for each in (a, b)):
             return arb.nan()
         width = sp.expand(a.gts - a.lts + b.gts - b.lts).subs(point)
         if not width.is_number:
             return arb.nan()
-        shares = (self.probability(each, point, expected, effort) for each in (a, b))
+        shares = (self.probability(each, point, goal._replace(relative=True)) for each in (a, b))
         return sum(shares, arb(-1)) if width > 0 else arb(0)
 
     def sample(self, exprs: Sequence[sp.Expr]) -> tuple[Array, Array]:

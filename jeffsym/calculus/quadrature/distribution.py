@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, permutations
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import sympy as sp
@@ -32,6 +32,19 @@ def relative_error(value: arb) -> float:
     return float((value.rad() / abs(value.mid())).mid()) if value > 0 or value < 0 else np.inf
 
 
+class Goal(NamedTuple):
+    """How well a probability is wanted."""
+
+    expected: float = 0.01
+    effort: int = 0
+    relative: bool = True
+    """Without this, the error need only be small beside `expected`."""
+
+
+USUAL = Goal()
+Levels = dict[sp.Symbol, float]
+
+
 class Law(Protocol):
     """A kernel of finite mass on a region. Each answer is a ball whose radius is an estimate.
 
@@ -42,18 +55,8 @@ class Law(Protocol):
 
     def mean(self, function: sp.Expr, effort: int = 0) -> arb: ...
 
-    def probability(
-        self,
-        condition: sp.Basic,
-        point: dict[sp.Symbol, float],
-        expected: float = 0.01,
-        effort: int = 0,
-        relative: bool = True,
-    ) -> arb:
-        """`point` gives values to the condition's other symbols.
-
-        Unless `relative`, the error need only be small beside `expected`.
-        """
+    def probability(self, condition: sp.Basic, point: Levels, goal: Goal = USUAL) -> arb:
+        """`point` gives values to the condition's other symbols."""
 
     def sample(self, exprs: Sequence[sp.Expr]) -> tuple[Array, Array]:
         """A row of values for each expression, with weights that roughly give their law."""
@@ -98,14 +101,8 @@ class Distribution:
 
         return self._best(self._orders(function), attempt, lambda v: v.rad() < ACCEPTED * size)
 
-    def probability(
-        self,
-        condition: sp.Basic,
-        point: dict[sp.Symbol, float],
-        expected: float = 0.01,
-        effort: int = 0,
-        relative: bool = True,
-    ) -> arb:
+    def probability(self, condition: sp.Basic, point: Levels, goal: Goal = USUAL) -> arb:
+        expected, effort, relative = goal
         size = arb(expected)
 
         def attempt(order: Order) -> arb:

@@ -146,7 +146,9 @@ class Lines:
             inside = away.min(1) < (cut["high"] - half) * (1 - 1e-10)
             return np.where(inside, nearest, half), inside
 
-        return pn.refined(panels, integrand, floor, self.tolerance, middle, guess)
+        # On a linear scale, a kernel can stay level out to the largest float.
+        regrowth = 200 if self.axis.ends else 750
+        return pn.refined(panels, integrand, floor, self.tolerance, middle, guess, regrowth)
 
     def density(
         self,

@@ -140,12 +140,13 @@ def refined(
     floor: Array,
     tolerance: float,
     middle: Callable[[Panels], tuple[Array, Any]],
-    guess: Any = -np.inf,
+    guess: Any,
+    regrowth: float,
 ) -> Panels:
     """Panels that are each within `tolerance` of their owner's absolute total, or its `floor`.
 
     `middle` says where to cut a panel, and whether to bend. `guess` stands for the totals until
-    they are evaluated.
+    they are evaluated. `regrowth` is the most that a tail which is not yet falling can gain.
     """
     count = len(floor)
     for _ in range(_ROUNDS):
@@ -171,12 +172,12 @@ def refined(
             panels = panels.copy()
             panels["open"][extend], panels["tail"][extend] = 0, -np.inf
         new = joined(*fresh)
-        _evaluate(new, integrand, limit[new["owner"]])
+        _evaluate(new, integrand, limit[new["owner"]], regrowth)
         panels = joined(panels[~(stale | split)], new)
     return panels
 
 
-def _evaluate(panels: Panels, integrand: Integrand, allowed: Array) -> None:
+def _evaluate(panels: Panels, integrand: Integrand, allowed: Array, regrowth: float) -> None:
     places, length = nodes(panels), np.log(panels["high"] - panels["low"])
     found = integrand(panels["owner"], places, allowed - length - 2)
     slopes = _SLOPES[panels["bend"].astype(int) + 1]
@@ -195,14 +196,14 @@ def _evaluate(panels: Panels, integrand: Integrand, allowed: Array) -> None:
     panels["sign"], panels["floor"] = np.sign(series[:, 0]), allowed
     panels["mass"] = np.log(np.abs(series[:, 0])) + top + length
     panels["error"], panels["noise"] = np.log(error) + top + length, noise + length
-    panels["tail"] = _tail(panels["open"], places, np.logaddexp(found.log, found.error))
+    panels["tail"] = _tail(panels["open"], places, np.logaddexp(found.log, found.error), regrowth)
 
 
-def _tail(side: Array, places: Array, logs: Array) -> Array:
+def _tail(side: Array, places: Array, logs: Array, regrowth: float) -> Array:
     """The mass past an open end, if the decay seen there goes on."""
     left = side < 0
     edge, inner = np.where(left, logs[:, 0], logs[:, -1]), np.where(left, logs[:, 2], logs[:, -3])
     gap = np.where(left, places[:, 2] - places[:, 0], places[:, -1] - places[:, -3])
     rate = np.fmin(np.fmax((inner - edge) / gap, 0), 10)
     # What is not yet falling must be followed, unless it is too small ever to come back.
-    return np.where(side == 0, -np.inf, edge + np.where(rate > 0, -np.log(rate), 2 * _FARTHEST))
+    return np.where(side == 0, -np.inf, edge + np.where(rate > 0, -np.log(rate), regrowth))

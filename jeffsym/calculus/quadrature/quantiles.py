@@ -8,7 +8,7 @@ from flint import arb
 
 from jeffsym.calculus import balls
 from jeffsym.calculus.maps.regions import opened
-from jeffsym.calculus.quadrature.distribution import Law
+from jeffsym.calculus.quadrature.distribution import Goal, Law
 from jeffsym.calculus.signs import sign
 from jeffsym.timing import checkpoint
 
@@ -74,7 +74,7 @@ class Quantiles:
         condition = self.function <= _LEVEL if target <= 0 else self.function > _LEVEL
         expected = 1 / (1 + math.exp(abs(target)))
         found = self.distribution.probability(
-            condition, {_LEVEL: value}, expected, effort, relative=False
+            condition, {_LEVEL: value}, Goal(expected, effort, relative=False)
         )
         share, error = float(found.mid()), float(found.rad())
         if not error < expected / 100:
@@ -161,7 +161,7 @@ class Quantiles:
         half = max(5e-5 * room, 1e-13 * abs(value), 1e-300)
         condition = sp.And(self.function > _LEVEL, self.function <= _OTHER)
         point = {_LEVEL: value - half, _OTHER: value + half}
-        share = float(self.distribution.probability(condition, point, 1e-5).mid())
+        share = float(self.distribution.probability(condition, point, Goal(1e-5)).mid())
         return math.log(share / (point[_OTHER] - point[_LEVEL])) if share > 0 else -math.inf
 
 

@@ -9,6 +9,7 @@ from flint import arb
 from jeffsym.calculus import balls
 from jeffsym.calculus.conditions import simplify_condition
 from jeffsym.calculus.maps.regions import opened
+from jeffsym.calculus.quadrature.distribution import Goal
 from jeffsym.calculus.quadrature.highest import highest_interval
 from jeffsym.calculus.quadrature.quantiles import Quantiles
 from jeffsym.calculus.tidy import root, tidy
@@ -193,7 +194,9 @@ class Part:
         if (exact := closed_probability(self.sources.marginal(condition), condition)) is not None:
             return exact
         distribution = self.sources.law(condition, "probability")
-        value = _with_effort(lambda effort: distribution.probability(condition, {}, effort=effort))
+        value = _with_effort(
+            lambda effort: distribution.probability(condition, {}, Goal(effort=effort))
+        )
         return accepted(value, f"probability of {plain(condition)}")
 
 

@@ -7,7 +7,7 @@ import sympy as sp
 from flint import arb
 
 from jeffsym.calculus.arrays import Array
-from jeffsym.calculus.quadrature.distribution import ACCEPTED, Law
+from jeffsym.calculus.quadrature.distribution import ACCEPTED, USUAL, Goal, Law, Levels
 from jeffsym.densities.blocks import Block
 from jeffsym.densities.numbers import (
     MOST_VARIABLES,
@@ -92,18 +92,11 @@ class _Either:
     def mean(self, function: sp.Expr, effort: int = 0) -> arb:
         return self._best(function, lambda law: law.mean(function, effort), 0)
 
-    def probability(
-        self,
-        condition: sp.Basic,
-        point: dict[sp.Symbol, float],
-        expected: float = 0.01,
-        effort: int = 0,
-        relative: bool = True,
-    ) -> arb:
+    def probability(self, condition: sp.Basic, point: Levels, goal: Goal = USUAL) -> arb:
         return self._best(
             condition,
-            lambda law: law.probability(condition, point, expected, effort, relative),
-            0 if relative else expected,
+            lambda law: law.probability(condition, point, goal),
+            0 if goal.relative else goal.expected,
         )
 
     def sample(self, exprs: Sequence[sp.Expr]) -> tuple[Array, Array]:
