@@ -305,3 +305,26 @@ def test_a_summary_pickles_with_its_density():
 def test_a_question_without_an_answer_is_refused(ask, words):
     with pytest.raises(js.ModelError, match=words):
         ask(NORMAL.posterior({"x": [1, 2, 6]}))
+
+
+def test_a_censored_weibull_under_its_jeffreys_prior():
+    model = js.Model(
+        "t ~ Weibull(shape=k, scale=s)",
+        params=["k", "s"],
+        constants={"c": "positive"},
+        censor="t >= c",
+    )
+    times = np.minimum(HOURS, 100)
+    posterior = model.posterior({"t": times, "c": 100})
+    # With z = log of the cumulative hazard at c, the prior in (log k, z) is this √det.
+    k, z = np.ix_(np.exp(np.arange(-6, 2.5, 0.05)), np.arange(-7, 4, 0.05))
+
+    def moment(j, end):
+        return integrate.quad(lambda w: (1 + w) ** j * np.exp(w - np.exp(w)), -60, end)[0]
+
+    m0, m1, m2 = (np.array([moment(j, end) for end in z[0]]) for j in range(3))
+    seen = times[times < 100] / 100
+    hazard = np.exp(z) * sum((time / 100) ** k for time in times)
+    weights = np.sqrt(m0 * m2 - m1**2) * (k * np.exp(z)) ** len(seen) * np.prod(seen) ** k
+    weights = weights * np.exp(-hazard)
+    assert_digits(posterior.mean("k"), (weights * k).sum() / weights.sum(), known=1e-8)

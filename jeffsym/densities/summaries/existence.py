@@ -1,17 +1,21 @@
 """Whether a mean exists. It is proved before any quadrature, which cannot tell."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from enum import Enum
 
 import sympy as sp
 
-from jeffsym.calculus.convergence import Verdict, converges
+from jeffsym.calculus.convergence import Verdict
 from jeffsym.calculus.functions import Phi
 from jeffsym.calculus.maps.regions import opened
 from jeffsym.calculus.region import Domain, Region
 from jeffsym.calculus.roots import sign_pattern
 from jeffsym.calculus.signs import is_nonnegative
 from jeffsym.densities.blocks import Block
+from jeffsym.densities.measure import Measure
+from jeffsym.densities.propriety.routes import convergence
 from jeffsym.errors import OutOfTimeError
 from jeffsym.timing import timed
 
@@ -40,10 +44,10 @@ class Moment(Enum):
 
 
 class Existence:
-    """For a proper block. `ceiling` is a block whose kernel bounds its own, up to a constant."""
+    """For one independent block of a proper measure."""
 
-    def __init__(self, block: Block, ceiling: Block | None) -> None:
-        self.block, self.ceiling = block, ceiling
+    def __init__(self, block: Block, measure: Measure) -> None:
+        self.block, self.measure = block, measure
         self.region = opened(block.region, block.over)
         self._known: dict[tuple[sp.Expr, Region], bool | None] = {}
 
@@ -112,20 +116,27 @@ class Existence:
 
     def _is_finite(self, size: sp.Expr, over: Region) -> bool | None:
         if (size, over) not in self._known:
-            short, values = self.block.abbreviated
-            found = _finite(short.kernel * size, over, short.given)
-            if found is None and values:
-                found = _finite(self.block.kernel * size, over, self.block.given)
-            if found is None and self.ceiling is not None:
-                prior = self.ceiling
-                found = _finite(prior.kernel * size, prior.over, prior.given) or None
-            self._known[size, over] = found
+            answers = self._answers(size, over)
+            self._known[size, over] = next((a for a in answers if a is not None), None)
         return self._known[size, over]
 
+    def _answers(self, size: sp.Expr, over: Region) -> Iterator[bool | None]:
+        measure, prior = self.measure, self.measure.prior
+        if over == measure.params and prior and prior.source and prior.source[2].censored:
+            # The model bounds a prior whose own formula tells little.
+            yield _finite(replace(measure, kernel=measure.kernel * size, likelihood_bounded=False))
+        else:
+            short, values = self.block.abbreviated
+            yield _finite(Measure(short.kernel * size, over, short.given))
+            if values:
+                yield _finite(Measure(self.block.kernel * size, over, self.block.given))
+        if prior and measure.likelihood_bounded:
+            yield _finite(Measure(prior.kernel * size, prior.params, prior.constants)) or None
 
-def _finite(kernel: sp.Expr, over: Region, given: Region) -> bool | None:
+
+def _finite(measure: Measure) -> bool | None:
     with suppress(OutOfTimeError), timed(_SHARE):
-        verdict = converges(kernel, over, given).verdict
+        verdict = convergence(measure).verdict
         return {Verdict.PROPER: True, Verdict.IMPROPER: False}.get(verdict)
     return None
 

@@ -35,10 +35,7 @@ class Part:
 
     def __init__(self, block: Block, measure: Measure, singles: list["Part"]) -> None:
         self.block, self.measure, self.singles = block, measure, singles
-        prior = measure.prior if measure.likelihood_bounded else None
-        self.existence = Existence(
-            block, Block(prior.kernel, prior.params, prior.constants) if prior else None
-        )
+        self.existence = Existence(block, measure)
         self.sources = Sources(block, lambda: self._closed_mean(sp.S.One) is not None)
         self._quantiles: dict[sp.Expr, Quantiles] = {}
         self._closed: dict[sp.Expr, sp.Expr | None] = {}
