@@ -105,3 +105,9 @@ def test_many_censored_rows_leave_the_posterior_proper(family):
     rows = {"t": [random.randint(1, 9999) / 100 for _ in range(40)], "event": [0, 1] * 20}
     model = js.Model(f"t ~ {family}", params=["k", "s"], censor="t > c")
     assert model.posterior(rows, prior="1/(k s)").propriety().verdict == "proper"
+
+
+def test_a_window_that_moves_with_the_mean_needs_a_long_expansion():
+    loglik = "loggamma(x + r) - loggamma(r) - loggamma(x + 1) - (r + x) log(2)"
+    model = js.Model(loglik, data={"x": "0..oo"}, params={"r": "positive"})
+    assert "diverges as r → ∞" in str(model.jeffreys().propriety())

@@ -19,7 +19,7 @@ from jeffsym.timing import checkpoint
 
 _CENTERS = tuple(sp.Rational(tenths, 10) for tenths in (7, -7, 19, 3, -3, -19))
 _MOST_SUBSTITUTIONS = 14
-_DEPTHS = (2, 4)
+_DEPTHS = (2, 4, 7)
 """Most windows fail, and deeper expansions make them fail slowly."""
 
 
