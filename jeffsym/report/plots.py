@@ -159,7 +159,7 @@ def _figure(width: float, height: float) -> "Figure":
     try:
         from jeffsym.report.figure import Figure
     except ImportError as error:
-        raise ExportError("Plots need Matplotlib. Run: pip install 'jeffsym[plot]'") from error
+        raise ExportError("Plots need Matplotlib. Run: pip install matplotlib") from error
     return Figure(figsize=(width, height), layout="constrained")
 
 
