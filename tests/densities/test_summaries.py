@@ -328,3 +328,16 @@ def test_a_censored_weibull_under_its_jeffreys_prior():
     weights = np.sqrt(m0 * m2 - m1**2) * (k * np.exp(z)) ** len(seen) * np.prod(seen) ** k
     weights = weights * np.exp(-hazard)
     assert_digits(posterior.mean("k"), (weights * k).sum() / weights.sum(), known=1e-8)
+
+
+def test_the_linear_parameters_of_an_emax_curve_integrate_out():
+    model = js.Model(
+        "y ~ Normal(E0 + Emax d/(ED50 + d), 1)",
+        params={"E0": "real", "Emax": "real", "ED50": "positive"},
+        constants={"d": "[0, oo)"},
+    )
+    rows = {"d": [0, 0, 10, 10, 50, 50, 100, 100], "y": [0.1, -0.4, 2.2, 1.7, 4.1, 3.6, 4.4, 4.9]}
+    posterior = model.posterior(rows)
+    # Quadrature over all three parameters gives the same.
+    assert float(posterior.quantile("ED50", 0.975)) == pytest.approx(224.0136, rel=1e-6)
+    assert posterior.mean("ED50") == sp.oo

@@ -70,7 +70,9 @@ class Sources:
             # Over a bounded range, a closed form tends to be a long sum.
             kept |= {x for x, domain in block.over.items() if domain.bounded}
         smaller, _ = block.reduced(kept | whole, len(kept | whole))
-        is_short = sp.count_ops(smaller.kernel) <= 2 * sp.count_ops(block.kernel) + 10
+        # A third variable multiplies the nodes by hundreds, which a much longer kernel repays.
+        room = 2 if len(block.over) < MOST_VARIABLES else 10
+        is_short = sp.count_ops(smaller.kernel) <= room * sp.count_ops(block.kernel) + 10
         return smaller if is_short or len(block.over) > MOST_VARIABLES else block
 
 
