@@ -29,6 +29,13 @@ def _is_logarithm(monomial: Monomial) -> bool:
     return len(monomial) == 1 and monomial[0][1] == 1 and monomial[0][0].head is sp.log
 
 
+def _joins_logarithms(monomial: Monomial, coefficient: fmpq) -> bool:
+    """Whether the term goes under one logarithm with others, as in log(12/s)."""
+    if not _is_logarithm(monomial) or coefficient.q != 1:
+        return False
+    return bool(abs(coefficient) <= (1 if monomial[0][0].symbols else _SHORT))
+
+
 def _order(factor: Ratio, polynomial: Ratio) -> int:
     """How many times the factor divides the polynomial."""
     order, (quotient, remainder) = 0, divmod(polynomial.top, factor.top)
@@ -120,7 +127,8 @@ class Writer:
             sign = known or (1 if (balance or self._leading(factor)) > 0 else -1)
             number *= sign if power % 2 else 1
             powers[sign * factor] = algebra.coerce(power)
-            unsigned = sign * factor if not known and power % 2 and not unsigned else unsigned
+            if not known and power % 2 and not all(a.head is sp.log for a in factor.atoms):
+                unsigned = unsigned or sign * factor
         if number < 0 and unsigned:
             number, powers[-unsigned] = -number, powers.pop(unsigned)
         return number, powers, exponent
@@ -200,7 +208,7 @@ class Writer:
 
     @staticmethod
     def _merged(powers: dict[Ratio, Ratio]) -> list[tuple[Ratio, Ratio]]:
-        """Join factors of one exponent whose product is short: 1 - ρ², and 6^k."""
+        """Join factors of one exponent whose product is short: 1 - ρ², and 12^k."""
         merged: list[tuple[Ratio, Ratio]] = []
         for base, exponent in powers.items():
             for k, (other, power) in enumerate(merged):
@@ -208,6 +216,10 @@ class Writer:
                 short = min(base.size, other.size) > 2 and base.size + other.size < 12
                 if power == exponent and (numbers or (short and (base * other).size == 3)):
                     merged[k] = base * other, exponent
+                    break
+                share = (exponent / power).number if numbers and power.symbols else None
+                if share and max(abs(share.p), share.q) <= _SHORT:
+                    merged[k] = base ** int(share.p) * other ** int(share.q), power / share.q
                     break
             else:
                 merged += [(base, exponent)] if exponent else []
@@ -220,7 +232,7 @@ class Writer:
         key = polynomial.key
         if key not in self._sums:
             terms = self.algebra.terms(polynomial.top)
-            logs = [(m[0][0].args[0], int(c)) for m, c in terms if _is_logarithm(m) and abs(c) == 1]
+            logs = [(m[0][0].args[0], int(c)) for m, c in terms if _joins_logarithms(m, c)]
             if len(logs) == len(terms) > 1:
                 return sp.log(self.write(self.algebra.product(logs)), evaluate=False)
             groups = self._grouper.groups(polynomial)

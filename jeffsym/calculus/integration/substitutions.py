@@ -51,22 +51,17 @@ class Change:
         return replace(problem, x=self.u, weight=weight, integrands=tuple(integrands), depth=depth)
 
     def note(self, problem: Problem) -> Step:
-        new = replace(problem, x=self.u)
-        _, low, high = new.limits
+        sides = (self.u.value, self.inverse()) if self.inverse else (problem.x.value, self.value)
+        u, low, high = replace(problem, x=self.u).limits
         if self.value == self.u.value:
             return step(
-                "piece", "Take the part with {0} from {1} to {2}.", problem.symbol, low, high
+                "piece", "Take the part with {0} from {1} to {2}.", sp.Symbol(u.name), low, high
             )
-        sides = (self.u.value, self.inverse()) if self.inverse else (problem.x.value, self.value)
-        change = equation(*map(problem.algebra.express, sides))
-        return step(
-            "substitution",
-            "Substitute {0}, with {1} from {2} to {3}.",
-            change,
-            new.symbol,
-            low,
-            high,
-        )
+        # Under their own names, which the integrals that are left also use.
+        named = {x: sp.Symbol(x.name) for x in (u, problem.symbol) if x.is_Dummy}
+        change = equation(*(problem.algebra.express(side).xreplace(named) for side in sides))
+        text = "Substitute {0}, with {1} from {2} to {3}."
+        return step("substitution", text, change, named[u], low, high)
 
 
 Move: TypeAlias = list[Change]
