@@ -89,6 +89,7 @@ CONDITIONAL = [
     ("1/(x^a + y^b)", "x:U y:U", "a:P b:P", "a b < a + b"),
     ("exp(-(x - y)^2 (1 + x)^a)", "x:P y:P", "a:R", "a > 2"),
     ("exp(-(x + y)^a)", "x:P y:P", "a:R", "a > 0"),
+    ("exp(-(x/y + 1)^2)/y^a", "x:P y:T", "a:R", "a > 2"),
     ("(1 - r cos(t))^(-a)", "r:U t:(0,pi)", "a:P", "a < 3/2"),
     ("a b^(3a - 1) exp(-a)", "a:P b:(0,m)", "m:P", "m < exp(1/3)"),
     ("(m^2 + n^2)^(-a)", "m:N n:N", "a:R", "a > 1"),

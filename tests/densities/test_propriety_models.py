@@ -111,3 +111,8 @@ def test_a_window_that_moves_with_the_mean_needs_a_long_expansion():
     loglik = "loggamma(x + r) - loggamma(r) - loggamma(x + 1) - (r + x) log(2)"
     model = js.Model(loglik, data={"x": "0..oo"}, params={"r": "positive"})
     assert "diverges as r → ∞" in str(model.jeffreys().propriety())
+
+
+def test_the_scale_of_a_censored_weibull_has_no_mean_because_of_small_shapes():
+    model = js.Model("t ~ Weibull(shape=k, scale=s)", params=["k", "s"], censor="t > 10")
+    assert model.posterior({"t": [2, 3, 7, 10, 10]}).mean("s") == sp.oo

@@ -12,8 +12,9 @@ WIDTH = sp.Rational(1, 10**6)
 class Box:
     """The variables of `region`, whose ends must be numbers, near a point of no special kind."""
 
-    def __init__(self, region: Region) -> None:
-        shares = (sp.Rational(43 + 17 * k % 40, 100) for k in range(len(region)))
+    def __init__(self, region: Region, scale: sp.Expr = sp.S.One) -> None:
+        """A small `scale` moves the box toward the low ends."""
+        shares = (scale * sp.Rational(43 + 17 * k % 40, 100) for k in range(len(region)))
         self.corner = {
             x: d.along(share) for (x, d), share in zip(region.items(), shares, strict=True)
         }

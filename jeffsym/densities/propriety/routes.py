@@ -83,6 +83,8 @@ def _of_posterior(measure: Measure) -> Iterator[Route]:
     model = _model(prior)
     if model and model.censored and model.params == prior.params:
         yield partial(_without_censoring, measure, prior, model)
+    if model and _is_named(prior.kernel) and len(measure.params) > 1:
+        yield partial(_by_fatou_with_likelihood, measure, prior, model)
     yield partial(_directly, measure)
     if model and _is_named(prior.kernel):
         yield partial(_by_squared_score, measure, prior)
@@ -116,6 +118,15 @@ def _by_squared_score(measure: Measure, prior: Measure) -> Convergence | None:
         return None
     text = "The information is also the mean of the squared score, so the prior is proportional to"
     return replace(found, steps=(step("squared-score", text, show=[equation(form)]), *found.steps))
+
+
+def _by_fatou_with_likelihood(
+    measure: Measure, prior: Measure, model: Likelihood
+) -> Convergence | None:
+    if not measure.params == prior.params == model.params:
+        return None
+    constants = model.constants + measure.constants
+    return by_fatou(replace(model, constants=constants), measure.kernel / prior.kernel)
 
 
 def _without_censoring(measure: Measure, prior: Measure, model: Likelihood) -> Convergence | None:

@@ -8,7 +8,7 @@ of the sample space, and the terms of the formula that cancel never appear.
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 
 import sympy as sp
 
@@ -28,6 +28,7 @@ from jeffsym.steps import Step, equation, step
 
 _MOST_PARAMETERS = 3
 _MOST_MIXED = 6
+_SMALL = sp.Rational(1, 10**4)
 
 
 def _log_density(model: Likelihood) -> sp.Expr | None:
@@ -64,40 +65,45 @@ def uncensored_determinant(model: Likelihood) -> sp.Expr | None:
     return None
 
 
-def by_fatou(model: Likelihood) -> Convergence | None:
-    """A proof that the Jeffreys prior of `model` is improper for all constants, if one is found."""
+def by_fatou(model: Likelihood, weight: sp.Expr = sp.S.One) -> Convergence | None:
+    """A proof that `weight` × the Jeffreys prior of `model` has infinite mass for all constants."""
     params = fisher(model).params
     if len(model.data) != 1 or len(params) > _MOST_PARAMETERS:
         return None
     if (density := _log_density(model)) is None:
         return None
     # Mass most often escapes where a parameter is unbounded.
-    for x, domain in sorted(params.items(), key=lambda pair: pair[1].bounded):
-        if not Box.fits(params.without([x])):
+    ordered = sorted(params.items(), key=lambda pair: pair[1].bounded)
+    # Against a likelihood, a tail may be heavy only for a small shape.
+    scales = (sp.S.One, _SMALL) if weight != 1 and len(params) > 1 else (sp.S.One,)
+    for (x, domain), side, scale in product(ordered, (-1, 1), scales):
+        if not Box.fits(others := params.without([x])):
             continue
-        for end, side in ((domain.high, -1), (domain.low, 1)):
-            path = _Path(density, model.data, params, Approach(x, end, side))
-            cases = explore(path.divergence, whole(model.constants))
-            proofs = [(case, steps) for case, steps in cases if isinstance(steps, list)]
-            if len(proofs) == len(cases):
-                told = [
-                    step("case", "Suppose that {0}.", c.condition(), substeps=s) for c, s in proofs
-                ]
-                steps = [
-                    *(proofs[0][1] if len(proofs) == 1 else told),
-                    diverges_at([path.approach]),
-                ]
-                return Convergence(Verdict.IMPROPER, sp.false, tuple(steps))
+        approach = Approach(x, domain.low if side > 0 else domain.high, side)
+        path = _Path(density, weight, model.data, params, approach, Box(others, scale))
+        cases = explore(path.divergence, whole(model.constants))
+        proofs = [(case, steps) for case, steps in cases if isinstance(steps, list)]
+        if len(proofs) == len(cases):
+            told = [step("case", "Suppose that {0}.", c.condition(), substeps=s) for c, s in proofs]
+            steps = (*(proofs[0][1] if len(proofs) == 1 else told), diverges_at([approach]))
+            return Convergence(Verdict.IMPROPER, sp.false, steps)
     return None
 
 
 class _Path:
     """One parameter tends to an end, while the others stay in a small box."""
 
-    def __init__(self, density: sp.Expr, data: Region, params: Region, approach: Approach) -> None:
-        self.approach, self.params = approach, params
-        self.box = Box(params.without([approach.x]))
-        self.held = self.box.held
+    def __init__(
+        self,
+        density: sp.Expr,
+        weight: sp.Expr,
+        data: Region,
+        params: Region,
+        approach: Approach,
+        box: Box,
+    ) -> None:
+        self.approach, self.params, self.box, self.held = approach, params, box, box.held
+        self.weight = weight.xreplace(self.held)
         self.density = density.xreplace(self.held)
         self.scores = [density.diff(symbol).xreplace(self.held) for symbol in params]
         ((self.y, self.domain),) = data.subs(self.held).items()
@@ -106,16 +112,17 @@ class _Path:
         """The argument that the mass along this path is infinite. Raises `Unknown` without one."""
         case, x = case.within(self.box.region), self.approach.x
         approach = replace(self.approach, point=self.approach.point.xreplace(self.held))
-        for chosen in self._choices(Local(approach, case)):
+        weight = order_within(self.weight, Local(approach, case), Region())
+        for chosen in self._choices(Local(approach, case)) if weight else ():
             rows = [[s.xreplace({self.y: window.value}) for s in self.scores] for window in chosen]
             inner = sum((window.region for window in chosen), Region())
             order = order_within(_determinant(rows), Local(approach, case), inner)
             if order is None:
                 continue
             floor = order * sp.sqrt(sp.Mul(*(window.order for window in chosen)))
-            found = examine(floor, approach, self.params[x].subs(self.held), case)
+            found = examine(weight * floor, approach, self.params[x].subs(self.held), case)
             if not found.finite:
-                return self._told(chosen, floor, found)
+                return self._told(chosen, floor, weight, found)
         raise Unknown("No part of the sample space gave an infinite mass.")
 
     def _choices(self, local: Local) -> Iterator[tuple[Window, ...]]:
@@ -135,7 +142,9 @@ class _Path:
         mixed = (c for c in combinations(firsts, count) if len({w.shown for w in c}) > 1)
         yield from islice(mixed, _MOST_MIXED)
 
-    def _told(self, chosen: tuple[Window, ...], floor: sp.Expr, found: Finding) -> list[Step]:
+    def _told(
+        self, chosen: tuple[Window, ...], floor: sp.Expr, weight: sp.Expr, found: Finding
+    ) -> list[Step]:
         names = self.box.names
         identity = (
             "Up to a constant, det I is the mean squared determinant of the scores of {0} "
@@ -148,8 +157,8 @@ class _Path:
             "take observations {2}, with a range of values for the new variable. By Fatou's "
             "lemma their share makes det I at least of the order of {3}."
         )
-        floor = floor.xreplace(names)
-        ending = argument(self.approach, at_least(found.in_names(names), floor))
+        floor, least = floor.xreplace(names), (weight * floor).xreplace(names)
+        ending = argument(self.approach, at_least(found.in_names(names), least))
         return [*steps, at(self.approach, "fatou", text, put, floor**2), *ending]
 
 

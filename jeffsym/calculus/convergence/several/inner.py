@@ -20,6 +20,7 @@ from jeffsym.calculus.convergence.several.forms import (
     coefficients,
     over_one_denominator,
 )
+from jeffsym.calculus.convergence.several.newton import is_bounded
 from jeffsym.calculus.convergence.several.positivity import positive_almost_everywhere
 from jeffsym.calculus.convergence.several.problem import Outcome, Problem, Settle, shown
 from jeffsym.calculus.convergence.several.product import Product, Terms, spread, summed, varies
@@ -219,11 +220,13 @@ def _gaussian(problem: Problem, x: sp.Symbol) -> tuple[Slice, Master] | None:
     level, slope, bend = (found[sp.S(k)] for k in range(3))
     precision = tidy(-2 * bend, problem.region)
     if domain != REAL:
-        # A half-line that holds the center holds at least half of the mass.
+        # A half-line holds a fixed share of the mass if the center is in it, or few spreads away.
         end, side = (domain.low, 1) if domain.high == sp.oo else (domain.high, -1)
         if slope == 0 or problem.signs(precision) != {1}:
             return None
-        if problem.weak_sign(tidy(side * (slope - end * precision), problem.region)) <= 0:
+        inward = tidy(side * (slope - end * precision), problem.region)
+        away = problem.with_kernel(inward**2 / precision)
+        if problem.weak_sign(inward) <= 0 and (inward.has(sp.Sum) or not is_bounded(away)):
             return None
     if precision == 0:
         return cut, Master("a Gaussian", (precision,), sp.S.One)

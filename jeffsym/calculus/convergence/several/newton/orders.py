@@ -255,7 +255,7 @@ def _surely_reached(parts: tuple[Order, ...], values: list[Value]) -> Value:
             rate = Order(
                 t for t in part.terms.items() if isinstance(t[0], int) or t[0].kind != "slack"
             )
-            degrees[rate] = max(q, degrees.setdefault(rate, q))
+            degrees[rate] = max(q, degrees[rate]) if rate in degrees else q
     return power, min(degrees.values())
 
 
