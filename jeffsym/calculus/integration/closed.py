@@ -1,7 +1,7 @@
 """Closed forms for SymPy expressions over regions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -25,8 +25,6 @@ class Integrated:
     value: sp.Expr
     steps: tuple[Step, ...]
     condition: sp.Basic = sp.true
-    exact_condition: bool = True
-    """The integral diverges wherever `condition` fails."""
 
 
 def integrate(expr: sp.Expr, over: Region, given: Region) -> Integrated | None:
@@ -47,8 +45,8 @@ def expectation(g: sp.Expr, weight: sp.Expr, over: Region, given: Region) -> Int
         if mass is None or total is None:
             return None
         conditions = tuple(dict.fromkeys(mass.conditions + total.conditions))
-        mean = Value(total.factor / mass.factor, total.scale - mass.scale, conditions)
-        return _written(replace(mean, sharp=total.sharp and mass.sharp, notes=total.notes))
+        mean = Value(total.factor / mass.factor, total.scale - mass.scale, conditions, total.notes)
+        return _written(mean)
     except (ZeroDivisionError, TooLargeError):
         return None
 
@@ -62,7 +60,7 @@ def _written(value: Value) -> Integrated:
     logarithm, rest = positive_part(algebra.reduced(value.factor))
     written = algebra.express(rest) * algebra.express_exp(value.scale + logarithm)
     condition = sp.And(*(algebra.express(c) > 0 for c in value.conditions))
-    return Integrated(written, told(value.notes), condition, value.sharp or not value.conditions)
+    return Integrated(written, told(value.notes), condition)
 
 
 def _integral(algebra: Algebra, g: sp.Expr, weight: sp.Expr, over: Region) -> Value | None:

@@ -69,7 +69,6 @@ def integrate_out(
             replace(
                 new,
                 conditions=tuple(dict.fromkeys(old.conditions + new.conditions)),
-                sharp=all(value.sharp or not value.conditions for value in (old, new)),
                 notes=old.notes + new.notes,
             )
             for old, new in zip(carried, values, strict=True)

@@ -66,7 +66,7 @@ def gaussian(term: Term) -> Value | None:
         moments.append(variance * (algebra.total(edge) + k * moments[k - 1]))
     total = algebra.total(c * m for c, m in zip(shifted(factor, mean), moments, strict=True))
     scale = (slope * mean + log(circle)) / 2
-    return Value(total, scale, (-curvature,), not ends, (facts.gaussian,))
+    return Value(total, scale, (-curvature,), (facts.gaussian,))
 
 
 def gaussian_cdf(term: Term) -> Value | None:
@@ -112,7 +112,7 @@ def exponential(term: Term) -> Value | None:
         s * primitive.at({problem.x: e}) * exp(slope * e - scale) for e, s in ends
     )
     condition = slope**2 if len(ends) == 2 else ends[0][1] * slope
-    return Value(total, scale, (condition,), len(ends) == 1, (facts.by_parts,))
+    return Value(total, scale, (condition,), (facts.by_parts,))
 
 
 def _log_moment(cumulant: Callable[[int, int], Ratio], j: int, k: int) -> Any:
@@ -169,7 +169,7 @@ def gamma_integral(term: Term) -> Value | None:
     total = algebra.total(c * integral(shape + j) / rate**j for j, c in factor.items())
     conditions = (rate, low) if low else (rate, shape + min(factor))
     notes = (facts.gamma, facts.logarithms) if logs else (facts.gamma,)
-    return Value(total, -shape * log_rate, conditions, whole, notes)
+    return Value(total, -shape * log_rate, conditions, notes)
 
 
 def bessel_k(term: Term) -> Value | None:
@@ -184,7 +184,7 @@ def bessel_k(term: Term) -> Value | None:
     parts = (
         c * center**j * bessel(sp.besselk, shape + j, 2 * r * center) for j, c in found[0].items()
     )
-    return Value(2 * algebra.total(parts), shape * log(center), (r, s), False, (facts.bessel_k,))
+    return Value(2 * algebra.total(parts), shape * log(center), (r, s), (facts.bessel_k,))
 
 
 def power_law(term: Term) -> Value | None:
@@ -208,11 +208,8 @@ def power_law(term: Term) -> Value | None:
         conditions = [(shape + j) ** 2 for j in factor if shape + j]
     else:
         conditions = [shape + min(factor) if problem.high is not None else -shape - max(factor)]
-    sharp = len(ends) == 1 and all(algebra.sign(end) == 1 for end, _ in ends)
     conditions += [end for end, _ in ends]
-    return Value(
-        algebra.total(parts), algebra.zero, tuple(conditions), sharp, (facts.antiderivative,)
-    )
+    return Value(algebra.total(parts), algebra.zero, tuple(conditions), (facts.antiderivative,))
 
 
 def beta_integral(term: Term) -> Value | None:
@@ -240,7 +237,7 @@ def beta_integral(term: Term) -> Value | None:
         return None
     total = algebra.total(c * _beta(a + m, b, j, k) for m, c in enumerate(factor) if c)
     notes = (facts.beta, facts.logarithms) if j or k else (facts.beta,)
-    return Value(total, algebra.zero, conditions, rest.atoms_in(problem.x.symbols) == [], notes)
+    return Value(total, algebra.zero, conditions, notes)
 
 
 def _is_pole(z: Ratio) -> bool:

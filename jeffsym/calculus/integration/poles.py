@@ -56,7 +56,7 @@ def rational(term: Term) -> Value | None:
             total += c * log(right / left)
         else:
             total += c * (right ** (1 - order) - left ** (1 - order)) / (1 - order)
-    return Value(total, algebra.zero, tuple(conditions), False, (facts.partial_fractions,))
+    return Value(total, algebra.zero, tuple(conditions), (facts.partial_fractions,))
 
 
 def arctangent(term: Term) -> Value | None:

@@ -113,8 +113,6 @@ class Value:
     factor: Ratio
     scale: Ratio
     conditions: tuple[Ratio, ...] = ()
-    sharp: bool = True
-    """The integral diverges where a condition fails."""
     notes: tuple[Note, ...] = ()
     statistics: tuple[tuple[Ratio, "Value"], ...] = ()
     """The simpler integrands, with their values, of which this one is a combination."""
@@ -128,15 +126,12 @@ class Value:
         return replace(self, scale=self.scale + by, notes=(*notes, *self.notes))
 
 
-def added(values: list[Value], disjoint: bool = False) -> Value:
-    """The sum. Divergences on disjoint ranges cannot cancel, as those of terms can."""
+def added(values: list[Value]) -> Value:
     scale = next((value.scale for value in values if value.factor), values[0].scale)
     conditions = tuple(dict.fromkeys(c for value in values for c in value.conditions))
-    alone = disjoint or sum(bool(value.conditions) for value in values) <= 1
     return Value(
         scale.algebra.total(value.on_scale(scale) for value in values),
         scale,
         conditions,
-        alone and all(value.sharp or not value.conditions for value in values),
         tuple(dict.fromkeys(note for value in values for note in value.notes)),
     )

@@ -115,7 +115,7 @@ class _Search:
                 None if part is None or value is None else [*part, value.scaled(zero, note)]
                 for part, value in zip(parts, values, strict=True)
             ]
-        return [added(part, disjoint=True) if part else None for part in parts]
+        return [added(part) if part else None for part in parts]
 
 
 def _is_statistic(problem: Problem, base: Ratio, power: int) -> bool:

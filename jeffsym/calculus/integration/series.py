@@ -120,7 +120,7 @@ def hypergeometric(term: Term) -> Value | None:
         )
     conditions = (1 - z, 1 + z) if problem.high is None and z else ()
     fact = facts.binomial_series if z else facts.exponential_series
-    return Value(total / values[-1], scale + log_mass, conditions, False, (fact,))
+    return Value(total / values[-1], scale + log_mass, conditions, (fact,))
 
 
 def _between(term: Term, z: Ratio) -> Value | None:
@@ -134,7 +134,7 @@ def _between(term: Term, z: Ratio) -> Value | None:
         if (tail := hypergeometric(Term(replace(problem, x=x), rational, {}, weight))) is None:
             return None
         values.append(tail)
-    return replace(added(values), conditions=((1 - z) ** 2,), sharp=False)
+    return replace(added(values), conditions=((1 - z) ** 2,))
 
 
 def _differences(polynomial: list[Ratio]) -> list[Ratio]:
