@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import sympy as sp
-from harness import Timing, compare, isolated, maxima, maxima_text, maxima_total, sympy_total
+from harness import Timing, isolated, maxima, maxima_text, maxima_total, race, sympy_total
 
 import jeffsym as js
 from jeffsym.notation.values import parse_value
@@ -113,25 +113,18 @@ def import_seconds():
     return time.perf_counter() - start
 
 
-def main():
-    warm_up()
-    cases = [case for case in CASES if "".join(sys.argv[1:]) in case["id"]]
-    right = {"jeffsym": {}, "SymPy": {}, "Maxima": {}}
-    print(f"{'milliseconds':48}", *(f"{name:>9}" for name in right))
-    for case in cases:
-        model = model_of(case)
-        timings = by_jeffsym(case, model), *(by_peer(p, case, model) for p in (by_sympy, by_maxima))
-        for seconds, timing in zip(right.values(), timings, strict=True):
-            if timing.value:
-                seconds[case["id"]] = timing.seconds
-        cells = (f"{1000 * each.seconds:.1f}" if each.value else "-" for each in timings)
-        print(f"{case['id']:48}", *(f"{cell:>9}" for cell in cells), flush=True)
-    for peer in ("SymPy", "Maxima"):
-        compare(peer, right["jeffsym"], right[peer], len(cases))
-    slowest = max(right["jeffsym"], key=right["jeffsym"].get)
-    ratio = right["jeffsym"][slowest] / min(import_seconds() for _ in range(3))
-    print(f"The slowest, {slowest}, takes {ratio:.1f} times as long as importing SymPy.")
+def run(case):
+    model = model_of(case)
+    return {
+        "jeffsym": by_jeffsym(case, model),
+        "SymPy": by_peer(by_sympy, case, model),
+        "Maxima": by_peer(by_maxima, case, model),
+    }
 
 
 if __name__ == "__main__":
-    main()
+    warm_up()
+    seconds = race(CASES, run)
+    slowest = max(seconds, key=seconds.get)
+    ratio = seconds[slowest] / min(import_seconds() for _ in range(3))
+    print(f"The slowest, {slowest}, takes {ratio:.1f} times as long as importing SymPy.")

@@ -4,12 +4,11 @@ Every side is timed from a parsed kernel. A peer is right when its integral is f
 the probes where the mass is. Only the cases whose id contains TEXT are run.
 """
 
-import sys
 import tomllib
 from pathlib import Path
 
 import sympy as sp
-from harness import Timing, compare, isolated, maxima, maxima_text, maxima_total, sympy_total
+from harness import Timing, isolated, maxima, maxima_text, maxima_total, race, sympy_total
 
 from jeffsym.densities.density import Density
 from jeffsym.notation.values import parse_value
@@ -74,21 +73,6 @@ def warm_up():
     sp.integrate(sp.exp(-3 * u) / (1 + u), (u, 0, sp.oo))
 
 
-def main():
-    warm_up()
-    cases = [case for case in CASES if "".join(sys.argv[1:]) in case["id"]]
-    right = {"jeffsym": {}, "SymPy": {}, "Maxima": {}}
-    print(f"{'milliseconds':48}", *(f"{name:>9}" for name in right))
-    for case in cases:
-        for name, timing in run(case).items():
-            if timing.value:
-                right[name][case["id"]] = timing.seconds
-        times = (seconds.get(case["id"]) for seconds in right.values())
-        cells = ("-" if seconds is None else f"{1000 * seconds:.1f}" for seconds in times)
-        print(f"{case['id']:48}", *(f"{cell:>9}" for cell in cells), flush=True)
-    for peer in ("SymPy", "Maxima"):
-        compare(peer, right["jeffsym"], right[peer], len(cases))
-
-
 if __name__ == "__main__":
-    main()
+    warm_up()
+    race(CASES, run)

@@ -1,13 +1,15 @@
 """What the benchmarks share: timing in a fresh fork, SymPy and Maxima as peers, and ratios.
 
 A benchmark is a script beside this file. It times each case with `isolated` (or `maxima`), keeps
-the cases that both sides got right, and prints `compare`. Times are seconds of CPU.
+the cases that both sides got right, and prints `compare`. Times are seconds of CPU, but for
+Maxima's, which are by the wall clock: run on an idle machine.
 """
 
 import multiprocessing
 import re
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -179,3 +181,25 @@ def compare(peer: str, ours: Mapping[str, float], theirs: Mapping[str, float], t
         f"as fast by geometric mean (median {median(ratios):.1f}, least {min(ratios):.2f})"
     )
     return geometric_mean(ratios)
+
+
+def race(
+    cases: list[dict[str, Any]], run: Callable[[Any], Mapping[str, Timing]]
+) -> dict[str, float]:
+    """Print each case's times, then the ratios. A right answer has a true value.
+
+    Only the cases whose id contains the command's argument are run. Gives jeffsym's times.
+    """
+    cases = [case for case in cases if "".join(sys.argv[1:]) in case["id"]]
+    right: dict[str, dict[str, float]] = {"jeffsym": {}, "SymPy": {}, "Maxima": {}}
+    print(f"{'milliseconds':48}", *(f"{name:>9}" for name in right))
+    for case in cases:
+        for name, timing in run(case).items():
+            if timing.value:
+                right[name][case["id"]] = timing.seconds
+        times = (seconds.get(case["id"]) for seconds in right.values())
+        cells = ("-" if seconds is None else f"{1000 * seconds:.1f}" for seconds in times)
+        print(f"{case['id']:48}", *(f"{cell:>9}" for cell in cells), flush=True)
+    for peer in ("SymPy", "Maxima"):
+        compare(peer, right["jeffsym"], right[peer], len(cases))
+    return right["jeffsym"]

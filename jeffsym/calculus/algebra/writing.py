@@ -134,14 +134,15 @@ class Writer:
         return number, powers, exponent
 
     def _leading(self, polynomial: Ratio) -> fmpq:
-        """The coefficient to make positive. Among logarithms, the data's goes on top: log(x/λ)."""
-        terms, region = self.algebra.terms(polynomial.top), self.algebra.region
-        if all(_is_logarithm(monomial) for monomial, _ in terms):
-            places = {symbol: k for k, symbol in enumerate(region)}
-            terms.sort(
-                key=lambda t: -max((places.get(s, -1) for s in t[0][0][0].symbols), default=-1)
-            )
-        return terms[0][1]
+        """The coefficient to make positive, so that logarithms read log(x/λ) and log(p/(1 - p))."""
+        terms, symbols = self.algebra.terms(polynomial.top), self.algebra.region.symbols
+
+        def rank(term: tuple[Monomial, fmpq]) -> tuple[int, int]:
+            atom = term[0][0][0]
+            latest = max((k for k, s in enumerate(symbols) if s in atom.symbols), default=-1)
+            return -latest, atom.args[0].size
+
+        return min(terms, key=rank)[1] if all(_is_logarithm(m) for m, _ in terms) else terms[0][1]
 
     def _distributed(self, powers: dict[Ratio, Ratio]) -> Iterator[list[sp.Expr]]:
         """Forms in which a sum takes in the bottoms that its terms cancel: ψ′(a) - 1/a."""
