@@ -48,7 +48,7 @@ class Probes:
                 choices = np.array(domain.values, dtype=float)
                 values[symbol] = choices[(share * len(choices)).astype(int)]
                 continue
-            low, high = (arrays.evaluate(end, values) for end in (domain.low, domain.high))
+            low, high = (arrays.evaluate(end, values, np.inf) for end in (domain.low, domain.high))
             value = _along(domain, low, high, share)
             values[symbol] = np.rint(value) if domain.integer else value
         return values
