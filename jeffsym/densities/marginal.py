@@ -6,16 +6,21 @@ from dataclasses import replace
 import sympy as sp
 
 from jeffsym.calculus.convergence import Verdict, converges
+from jeffsym.calculus.region import Domain, declare
 from jeffsym.calculus.tidy import split_constant
 from jeffsym.densities.blocks import Block
 from jeffsym.densities.headline import label
 from jeffsym.densities.mass import as_integral
 from jeffsym.densities.measure import Measure
+from jeffsym.densities.numbers import shortened
 from jeffsym.densities.propriety import Propriety
 from jeffsym.errors import ImproperError, ModelError, UndecidedError
 from jeffsym.notation.names import listed, look_up
 from jeffsym.report.text import plain
 from jeffsym.steps import Step, equation, step
+
+_LARGEST_EXACT_POWER = 100
+_LARGE = Domain(sp.Integer(20))
 
 
 def marginal(
@@ -48,7 +53,11 @@ def marginal(
             f"The region could not be described with {listed(measure.params.only(kept))} first. "
             "Summaries such as .quantile(...) need no marginal; or declare that parameter first."
         )
-    block, finer = whole.reduced(kept, len(kept))
+    factor, finer = sp.S.One, tuple[Step, ...]()
+    if found := _with_large_powers(whole, kept):
+        factor, block = found
+    else:
+        block, finer = whole.reduced(kept, len(kept))
     inner = Block(block.kernel, block.over.without(kept), block.region.without(gone))
     if inner.over:
         if not measure.assumed_proper and propriety().verdict is not Verdict.PROPER:
@@ -57,12 +66,26 @@ def marginal(
         constant, kernel = sp.S.One, outside * as_integral(inside, inner)
     else:
         constant, kernel = split_constant(block.kernel, kept, block.region)
-    result = replace(
-        result, kernel=kernel, params=block.over.only(kept), constant=measure.constant * constant
-    )
+    constant = shortened(constant * measure.constant * factor)
+    result = replace(result, kernel=kernel, params=block.over.only(kept), constant=constant)
     shown = equation(label(result), kernel, relation="∝")
     told = step("marginal", "Integrating out {0} leaves", tuple(gone), show=[shown], substeps=finer)
     return result, (told,)
+
+
+def _with_large_powers(block: Block, kept: set[sp.Symbol]) -> tuple[sp.Expr, Block] | None:
+    """Many rows make gamma functions too long to write. Only the constant is rounded for that."""
+    exponents = (power.exp for power in block.kernel.atoms(sp.Pow))
+    large = sorted({e for e in exponents if e.is_Rational and abs(e) > _LARGEST_EXACT_POWER})
+    values = {declare(f"n'{k}", _LARGE): abs(exponent) for k, exponent in enumerate(large)}
+    named = {e: sp.sign(e) * symbol for e, symbol in zip(large, values, strict=True)}
+    given = block.given + dict.fromkeys(values, _LARGE)
+    general = Block(block.kernel.xreplace(named), block.over, given)
+    if not large or len((closed := general.reduced(kept, len(kept))[0]).over) > len(kept):
+        return None
+    constant, kernel = split_constant(closed.kernel, kept, closed.region)
+    rounded = constant.xreplace({s: sp.Float(value, 40) for s, value in values.items()}).evalf(15)
+    return rounded, Block(kernel.xreplace(values), closed.over, block.given)
 
 
 def _require_finite(inner: Block) -> None:

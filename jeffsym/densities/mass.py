@@ -12,7 +12,7 @@ from jeffsym.calculus.tidy import tidy
 from jeffsym.densities.blocks import Block
 from jeffsym.densities.headline import label
 from jeffsym.densities.measure import Measure
-from jeffsym.densities.numbers import accepted, distribution_of, require_proper
+from jeffsym.densities.numbers import accepted, distribution_of, require_proper, shortened
 from jeffsym.densities.propriety import Propriety
 from jeffsym.steps import Step, equation, step
 
@@ -40,7 +40,7 @@ def mass(measure: Measure, propriety: Propriety) -> sp.Expr:
         else:
             rest.append(distribution_of(block, set(), "mass").mass())
     if not rest:
-        return tidy(exact, measure.constants) if exact.free_symbols else exact
+        return shortened(tidy(exact, measure.constants) if exact.free_symbols else exact)
     number, formula = (
         exact.as_independent(*measure.constants, as_Add=False) if exact.free_symbols else (exact, 1)
     )

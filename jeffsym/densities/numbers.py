@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MOST_VARIABLES = 3
 _MOST_DIGITS = 12
-_LONGEST_EXACT = 64
+_LONGEST_EXACT, _MOST_BITS = 64, 1000
 _OPAQUE = (
     sp.betainc,
     sp.betainc_regularized,
@@ -92,6 +92,16 @@ def presented(value: sp.Expr) -> sp.Expr:
     if value.free_symbols or is_readable(value):
         return value
     return accepted(balls.evaluate(value, {}), "value", digits=15)
+
+
+def shortened(value: sp.Expr) -> sp.Expr:
+    """With its numerical factor in digits, if that is rounded anyway or runs to pages."""
+    number, formula = value.as_independent(*value.free_symbols, as_Add=False)
+    if not value.free_symbols:
+        number, formula = value, sp.S.One
+    bits = (max(abs(n.p), n.q).bit_length() for n in number.atoms(sp.Rational))
+    is_long = number.has(sp.Float) or max(bits, default=0) > _MOST_BITS
+    return balls.to_number(balls.evaluate(number, {}), _MOST_DIGITS) * formula if is_long else value
 
 
 def is_accurate(value: arb) -> bool:

@@ -115,7 +115,7 @@ def _finished(product: Exponential) -> Reduced:
         logarithm = sp.Add(*(power * sp.log(base) for base, power in powers if power != 0))
         if logarithm.is_number:
             rounded = balls.evaluate(logarithm, {}, digits=25).str(25, radius=False)
-            return Reduced(sp.exp(sp.Rational(rounded)), kernel)
+            return Reduced(sp.exp(sp.Float(rounded, 25)).evalf(15), kernel)
     return Reduced(sp.Mul(*(base**power for base, power in powers)), kernel)
 
 

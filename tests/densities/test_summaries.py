@@ -341,3 +341,13 @@ def test_the_linear_parameters_of_an_emax_curve_integrate_out():
     # Quadrature over all three parameters gives the same.
     assert float(posterior.quantile("ED50", 0.975)) == pytest.approx(224.0136, rel=1e-6)
     assert posterior.mean("ED50") == sp.oo
+
+
+@pytest.mark.parametrize("rows", [1000, 6000])
+def test_a_large_sample_keeps_its_closed_marginal_and_a_mass_that_prints(rows):
+    values = np.random.default_rng(0).normal(size=rows)
+    posterior = js.Model("x ~ Normal(m, s)", params=["m", "s"]).posterior({"x": values})
+    marginal = posterior.marginal("m")
+    assert str(marginal.family).startswith(f"StudentT({rows},")
+    assert float(marginal.mass() / posterior.mass()) == pytest.approx(1)
+    assert len(f"{posterior.mass()} {posterior.marginal('s').constant}") < 60
