@@ -102,6 +102,9 @@ class Entry(sp.Function):  # type: ignore[misc]
     def _eval_evalf(self, prec: int) -> None:
         return None
 
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return sp.S.Zero
+
     def _sympystr(self, printer: Any) -> str:
         return f"{self.args[0].name}[{printer.doprint(self.args[1])}]"
 

@@ -80,7 +80,8 @@ def _with_large_powers(block: Block, kept: set[sp.Symbol]) -> tuple[sp.Expr, Blo
     values = {declare(f"n'{k}", _LARGE): abs(exponent) for k, exponent in enumerate(large)}
     named = {e: sp.sign(e) * symbol for e, symbol in zip(large, values, strict=True)}
     given = block.given + dict.fromkeys(values, _LARGE)
-    general = Block(block.kernel.xreplace(named), block.over, given)
+    powers = {p: p.base ** named[p.exp] for p in block.kernel.atoms(sp.Pow) if p.exp in named}
+    general = Block(block.kernel.xreplace(powers), block.over, given)
     if not large or len((closed := general.reduced(kept, len(kept))[0]).over) > len(kept):
         return None
     constant, kernel = split_constant(closed.kernel, kept, closed.region)

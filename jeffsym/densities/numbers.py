@@ -100,8 +100,10 @@ def shortened(value: sp.Expr) -> sp.Expr:
     if not value.free_symbols:
         number, formula = value, sp.S.One
     bits = (max(abs(n.p), n.q).bit_length() for n in number.atoms(sp.Rational))
-    is_long = number.has(sp.Float) or max(bits, default=0) > _MOST_BITS
-    return balls.to_number(balls.evaluate(number, {}), _MOST_DIGITS) * formula if is_long else value
+    digits = [int(0.30103 * each._prec) - 1 for each in number.atoms(sp.Float)]
+    if not digits and max(bits, default=0) <= _MOST_BITS:
+        return value
+    return balls.to_number(balls.evaluate(number, {}), min([_MOST_DIGITS, *digits])) * formula
 
 
 def is_accurate(value: arb) -> bool:

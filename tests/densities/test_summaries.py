@@ -351,3 +351,12 @@ def test_a_large_sample_keeps_its_closed_marginal_and_a_mass_that_prints(rows):
     assert str(marginal.family).startswith(f"StudentT({rows},")
     assert float(marginal.mass() / posterior.mass()) == pytest.approx(1)
     assert len(f"{posterior.mass()} {posterior.marginal('s').constant}") < 60
+
+
+def test_sums_over_many_rows_are_differentiated_and_integrated_beside():
+    random = np.random.default_rng(3)
+    angles = js.Model("x ~ VonMises(a, b)", params=["a", "b"])
+    assert angles.posterior({"x": random.vonmises(0, 2, 400)}).propriety().verdict == "proper"
+    lives = js.Model("x ~ Weibull(shape=a, scale=b)", params=["a", "b"])
+    marginal = lives.posterior({"x": random.weibull(2, 400)}).marginal("a")
+    assert not marginal.kernel.has(sp.Integral)

@@ -25,7 +25,7 @@ MAPS = {
 
 
 def random_equations(random, params):
-    """Each parameter goes through one or two maps; of two, the first may be scaled by the second."""
+    """Each parameter takes one or two maps; of two, the first may be scaled by the second."""
     starts = list(params)
     if len(starts) == 2 and random.random() < 0.5:
         starts[0] = f"{starts[0]}/{starts[1]}"
