@@ -76,3 +76,10 @@ def test_the_censored_gamma_is_identified():
     whole = np.array([[float(sp.polygamma(1, 3)), -1 / 2], [-1 / 2, 3 / 4]])
     assert model.fisher().at({"a": 3, "b": 2}) == pytest.approx(whole)
     assert model.jeffreys().at({"a": 3, "b": 2}) > 0
+
+
+def test_a_constant_integral_holds_no_tower_of_exponentials():
+    loglik = "log(t) + log(exp(t x) - 1) + t x - exp(t x) + 1"
+    model = js.Model(loglik, data={"x": "positive"}, params={"t": "positive"})
+    assert not any(power.args[0].has(sp.exp) for power in model.fisher().scalar.atoms(sp.exp))
+    assert "Integral" in str(model.fisher().scalar)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import sympy as sp
 from flint import fmpq
@@ -11,7 +12,7 @@ from jeffsym.calculus.algebra.elementary import by_logarithm, exp, power, summan
 from jeffsym.calculus.algebra.field import Substitution
 from jeffsym.calculus.integration.pieces import switches
 from jeffsym.calculus.integration.problem import Problem, Value, positive_part, split_free
-from jeffsym.calculus.integration.substitutions import Change, affine, to_power
+from jeffsym.calculus.integration.substitutions import Change, affine, to_exponential, to_power
 from jeffsym.calculus.region import Domain, declare
 
 
@@ -22,9 +23,20 @@ def standardizing(problem: Problem) -> Iterator[tuple[Change, Problem]]:
         results = ((move[0], move[0].apply(current)) for move in _candidates(current))
         best = min(results, key=lambda result: _entanglement(result[1]), default=None)
         if best is None or _entanglement(best[1]) >= _entanglement(current):
-            return
+            break
         yield best[0], current
         current = best[1]
+    yield from ((move[0], current) for move in islice(_out_of_towers(current), 1))
+
+
+def _out_of_towers(problem: Problem) -> Iterator[list[Change]]:
+    """To print a constant integral SymPy evaluates it, and never ends on exp(-exp(x))."""
+    weight = split_free(problem.weight, problem.x.symbols)[1]
+    if problem.discrete or weight.symbols != problem.x.symbols:
+        return
+    for atom in by_logarithm(weight)[1].atoms:
+        if atom.head is sp.exp and (rate := atom.args[0] / problem.x.value).number:
+            yield from to_exponential(problem, rate)
 
 
 def _entanglement(problem: Problem) -> tuple[int, int, int]:

@@ -107,7 +107,7 @@ def to_power(problem: Problem, k: Ratio, joined: dict[Atom, Ratio] | None = None
         yield [Change(u, power(u.value, 1 / k), slope, joined=joined or {}, inverse=inverse)]
 
 
-def _to_exponential(problem: Problem, k: Ratio) -> Iterator[Move]:
+def to_exponential(problem: Problem, k: Ratio) -> Iterator[Move]:
     """u = exp(kx)."""
     direction = problem.algebra.sign(k)
     if direction:
@@ -268,7 +268,7 @@ def _peeled(problem: Problem, inner: list[Atom]) -> Iterator[Move]:
         # The direction that sends an infinite end to zero comes first.
         sign = -(problem.algebra.sign(k) or 1) if problem.low is not None and not atom.base else 1
         for signed in (sign * k, -sign * k):
-            yield from (to_power if atom.base else _to_exponential)(problem, signed)
+            yield from (to_power if atom.base else to_exponential)(problem, signed)
     if logarithms:
         yield from _to_logarithm(problem, logarithms)
 
