@@ -138,8 +138,10 @@ def test_a_symbolic_normal_sample_needs_some_spread():
     posterior = NORMAL.posterior()
     found = posterior.propriety()
     assert (found.verdict, str(found.condition)) == ("conditional", "S > 0")
-    definitions = {symbol.name: str(value) for symbol, value in posterior.measure.statistics}
-    assert definitions["S"] == "Sum((-xbar + x[i])**2, (i, 1, n))"
+    total = {symbol.name: value for symbol, value in posterior.measure.statistics}["S"]
+    base, power = total.function.as_base_exp()
+    assert ({str(term) for term in base.args}, power) == ({"x[i]", "-xbar"}, 2)
+    assert (total.func, str(total.limits)) == (sp.Sum, "((i, 1, n),)")
 
 
 def test_symbolic_counts():
