@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -42,6 +43,19 @@ _ON_DATA = ("posteriors", "bounds", "sensitivity")
 
 def derive(model: "Model") -> Document:
     return Story(model).whole().document()
+
+
+def _with_design(model: "Model", observed: Any) -> "Model":
+    """The model with the design that the observed rows hold, on which its priors depend."""
+    if not observed or model.declared.design or model.declared.groups:
+        return model
+    from jeffsym.inference.posterior import with_observed_design
+    from jeffsym.inference.sample import read_sample
+
+    sample = read_sample(model.declared, observed)
+    if not sample.varying or sample.outcomes.unknown_limits:
+        return model
+    return model.of(with_observed_design(sample))
 
 
 class Story:
@@ -148,16 +162,20 @@ class Story:
                 meaning = equation(sp.Symbol(name), parse_expression(text, names))
                 self._tell([step("quantity", "Of interest is {0}.", meaning)])
 
+    @cached_property
+    def _designed(self) -> "Model":
+        return _with_design(self.model, self.plan.get("observed"))
+
     def _jeffreys(self) -> None:
         """The information, the prior, its propriety and its changes of variable."""
         with self._section("Fisher information"):
-            information = self.model.fisher()
+            information = self._designed.fisher()
             self._continue(information.steps)
             self._grounds += information.steps
             self.results["information"] = information.matrix
         if "information" in self.results:
             with self._section("The Jeffreys prior"):
-                self._state(self.model.jeffreys())
+                self._state(self._designed.jeffreys())
         if not self.densities:
             self._without_jeffreys(self.problems[-1])
             return
@@ -187,7 +205,7 @@ class Story:
 
     def identification(self) -> "Story":
         with self._section("What the data identify"):
-            found = self.model.identify()
+            found = self._designed.identify()
             self._conclude(found)
             self.results["rank"] = found.rank
             self.results["flat_directions"] = found.flat_directions
@@ -198,7 +216,7 @@ class Story:
         if "density" not in entry and "states" not in entry:
             kinds = (title for kind, title in _PRIOR_TITLES.items() if kind in entry)
             with self._section(next(kinds, f"The prior “{entry['name']}”"), entry):
-                prior = self.named_prior(entry["name"])
+                prior = self.named_prior(entry["name"], self._designed)
                 self._state(prior)
                 self._grounds += prior.steps[-1:]
                 seen = any(other.kernel == prior.kernel for other in self.densities[:-1])
@@ -240,9 +258,9 @@ class Story:
 
         with self._section("The posterior", entry):
             model, observed = self._setting(entry)
-            density = model.posterior(
-                observed, self.named_prior(entry.get("prior", "jeffreys"), model)
-            )
+            name = entry.get("prior")
+            prior = self.named_prior(name, _with_design(model, observed)) if name else "jeffreys"
+            density = model.posterior(observed, prior)
             repeated = density.steps[-1:] if density.steps in self._updates else ()
             self._updates.append(density.steps)
             density = density.assume_proper() if entry.get("assume_proper") else density

@@ -102,3 +102,14 @@ bounds = [{{ target = "r q + (1 - r) p", expected = {{ upper = "{upper}" }} }}]
 """)
     ((_, found, _),) = verdicts(Story(js.load(path)).bounds_and_sensitivity())
     assert found == holds
+
+
+def test_the_observed_rows_give_a_regression_its_design(tmp_path):
+    (tmp_path / "line.toml").write_text(
+        'loglik = "y ~ Normal(a + b x, 1)"\nparams = { a = "real", b = "real" }\n'
+        'constants = { x = "real" }\nobserved = { x = [0, 1, 2], y = [1, 3, 4] }\n'
+    )
+    story = Story(js.load(tmp_path / "line.toml")).whole().identification()
+    assert story.problems == []
+    assert story.results["rank"] == 2
+    assert story.results["information"].doit().tolist() == [[3, 3], [3, 5]]
