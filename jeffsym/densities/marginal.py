@@ -77,12 +77,15 @@ def _with_large_powers(block: Block, kept: set[sp.Symbol]) -> tuple[sp.Expr, Blo
     """Many rows make gamma functions too long to write. Only the constant is rounded for that."""
     exponents = (power.exp for power in block.kernel.atoms(sp.Pow))
     large = sorted({e for e in exponents if e.is_Rational and abs(e) > _LARGEST_EXACT_POWER})
+    if not large:
+        return None
     values = {declare(f"n'{k}", _LARGE): abs(exponent) for k, exponent in enumerate(large)}
     named = {e: sp.sign(e) * symbol for e, symbol in zip(large, values, strict=True)}
     given = block.given + dict.fromkeys(values, _LARGE)
     powers = {p: p.base ** named[p.exp] for p in block.kernel.atoms(sp.Pow) if p.exp in named}
     general = Block(block.kernel.xreplace(powers), block.over, given)
-    if not large or len((closed := general.reduced(kept, len(kept))[0]).over) > len(kept):
+    closed, _ = general.reduced(kept, len(kept))
+    if len(closed.over) > len(kept):
         return None
     constant, kernel = split_constant(closed.kernel, kept, closed.region)
     rounded = constant.xreplace({s: sp.Float(value, 40) for s, value in values.items()}).evalf(15)

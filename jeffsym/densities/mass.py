@@ -12,7 +12,13 @@ from jeffsym.calculus.tidy import tidy
 from jeffsym.densities.blocks import Block
 from jeffsym.densities.headline import label
 from jeffsym.densities.measure import Measure
-from jeffsym.densities.numbers import accepted, distribution_of, require_proper, shortened
+from jeffsym.densities.numbers import (
+    accepted,
+    distribution_of,
+    number_and_formula,
+    require_proper,
+    shortened,
+)
 from jeffsym.densities.propriety import Propriety
 from jeffsym.steps import Step, equation, step
 
@@ -41,9 +47,7 @@ def mass(measure: Measure, propriety: Propriety) -> sp.Expr:
             rest.append(distribution_of(block, set(), "mass").mass())
     if not rest:
         return shortened(tidy(exact, measure.constants) if exact.free_symbols else exact)
-    number, formula = (
-        exact.as_independent(*measure.constants, as_Add=False) if exact.free_symbols else (exact, 1)
-    )
+    number, formula = number_and_formula(exact)
     value = balls.evaluate(number, {})
     for part in rest:
         value *= part

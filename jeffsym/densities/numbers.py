@@ -94,13 +94,23 @@ def presented(value: sp.Expr) -> sp.Expr:
     return accepted(balls.evaluate(value, {}), "value", digits=15)
 
 
+def right_digits(number: sp.Float) -> int:
+    return int(number._prec * 0.30103) - 1
+
+
+def number_and_formula(value: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The factors that hold no symbol, and the others."""
+    if not value.free_symbols:
+        return value, sp.S.One
+    number, formula = value.as_independent(*value.free_symbols, as_Add=False)
+    return number, formula
+
+
 def shortened(value: sp.Expr) -> sp.Expr:
     """With its numerical factor in digits, if that is rounded anyway or runs to pages."""
-    number, formula = value.as_independent(*value.free_symbols, as_Add=False)
-    if not value.free_symbols:
-        number, formula = value, sp.S.One
+    number, formula = number_and_formula(value)
     bits = (max(abs(n.p), n.q).bit_length() for n in number.atoms(sp.Rational))
-    digits = [int(0.30103 * each._prec) - 1 for each in number.atoms(sp.Float)]
+    digits = [right_digits(each) for each in number.atoms(sp.Float)]
     if not digits and max(bits, default=0) <= _MOST_BITS:
         return value
     return balls.to_number(balls.evaluate(number, {}), min([_MOST_DIGITS, *digits])) * formula

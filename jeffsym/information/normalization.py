@@ -36,7 +36,7 @@ def normalized(model: Blocks, checked: bool = False) -> tuple[Blocks, sp.Expr, t
     plain_model = with_masses(model, checked)
     if model.likelihood.normalized:
         return plain_model, sp.S.Zero, ()
-    if is_constant(plain_model):
+    if constant := is_constant(plain_model):
         return _recognizing_one(plain_model), sp.S.Zero, (lambda: _mass_step(plain_model),)
     for carrier in carriers(model) if model.is_plain else ():
         blocks = (Block((part.times(f),)) for part, f in zip(model.parts, carrier, strict=True))
@@ -49,7 +49,7 @@ def normalized(model: Blocks, checked: bool = False) -> tuple[Blocks, sp.Expr, t
                 term,
                 (partial(_carrier_step, completed, term, reason),),
             )
-    raise _refusal(plain_model)
+    raise _refusal(plain_model, varies=constant is False)
 
 
 def _of_mass_one(model: Blocks) -> Blocks:
@@ -98,7 +98,7 @@ def _carrier_step(model: Blocks, term: sp.Expr, reason: str) -> Step:
     return step("omitted-term", text, show=[equation(factor)], substeps=[_mass_step(model)])
 
 
-def _refusal(model: Blocks) -> JeffsymError:
+def _refusal(model: Blocks, varies: bool) -> JeffsymError:
     likelihood, algebra = model.likelihood, model.algebra
     subject = f"mass of exp(loglik) over {plain(likelihood.data)}"
     masses = [block.log_mass for block in model.blocks if block.log_mass is not None]
@@ -106,7 +106,7 @@ def _refusal(model: Blocks) -> JeffsymError:
         mass = algebra.express_exp(algebra.total(masses))
         names = listed(likelihood.params.only(mass.free_symbols))
         fault = f"is {plain(mass)}, which depends on {names}"
-    elif is_constant(model) is False:
+    elif varies:
         fault = f"depends on {listed(likelihood.params)}"
     elif _may_be_finite(likelihood):
         return UndecidedError(

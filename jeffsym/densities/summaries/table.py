@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from jeffsym.densities.headline import assumptions
-from jeffsym.densities.numbers import require_proper
+from jeffsym.densities.numbers import require_proper, right_digits
 from jeffsym.densities.summaries.summarizer import Summarizer, parse_level
 from jeffsym.errors import NoMomentError, UndecidedError
 from jeffsym.notation.names import look_up
@@ -90,5 +90,5 @@ def summary(summarizer: Summarizer, exprs: Sequence[object], level: object) -> S
 def _rounded(value: sp.Expr | str) -> sp.Expr | str:
     if isinstance(value, str) or value.free_symbols or value.is_Integer or value.is_infinite:
         return value
-    right = int(value._prec * 0.30103) - 1 if value.is_Float else _SHOWN_DIGITS
+    right = right_digits(value) if value.is_Float else _SHOWN_DIGITS
     return value.evalf(max(1, min(right, _SHOWN_DIGITS)))
